@@ -62,6 +62,9 @@ type keyFile struct {
 func ParseKey(name string, text []byte) (*Key, error) { return parseKey(name, text, Builtin) }
 
 func parseKey(name string, text []byte, builtin func(string) (*Key, bool)) (*Key, error) {
+	if err := yamlsize.CheckText(name, text); err != nil {
+		return nil, err
+	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(text, &document); err != nil {
 		return nil, placed(name, err)

@@ -15,3 +15,10 @@ func TestAKeyFileWithTooManyEntriesIsRefused(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAKeyFileThatIsNotUTF8IsRefusedWithItsLine(t *testing.T) {
+	_, err := ParseKey("key.yaml", []byte("base: tipi\nanswers:\n  v\xf6llig: 1\n"))
+	if !strings.HasPrefix(fmt.Sprint(err), "key.yaml:3: this is not UTF-8 text") {
+		t.Error(err)
+	}
+}

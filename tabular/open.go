@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 )
 
 // The limits of a table.
@@ -36,9 +35,17 @@ type rowSource interface {
 	close()
 }
 
+// Open is Options.Open with nothing stated.
+func Open(path string, columns ...string) (*Reader, error) { return Options{}.Open(path, columns...) }
+
+// OpenFunc is Options.OpenFunc with nothing stated.
+func OpenFunc(path string, fit func(names []string) float64) (*Reader, error) {
+	return Options{}.OpenFunc(path, fit)
+}
+
 // Open opens a table that must have all the given columns. Its header is the first row that has them.
-func Open(path string, columns ...string) (*Reader, error) {
-	r, err := OpenFunc(path, func(names []string) float64 { return Share(names, columns...) })
+func (o Options) Open(path string, columns ...string) (*Reader, error) {
+	r, err := o.OpenFunc(path, func(names []string) float64 { return Share(names, columns...) })
 	if err != nil {
 		return nil, err
 	}
@@ -72,9 +79,15 @@ func Share(names []string, columns ...string) float64 {
 }
 
 // OpenFunc opens a table whose header is the row, near the top, that fit rates highest from 0 to 1. If it rates
-// none above 0, the widest row stands in, so that the caller can say what is lacking.
-func OpenFunc(path string, fit func(names []string) float64) (*Reader, error) {
-	file, err := openFile(path)
+// none above 0, the widest row stands in, so that the caller can say what is lacking. A row of data never does.
+func (o Options) OpenFunc(path string, fit func(names []string) float64) (*Reader, error) {
+	if _, err := o.decoder(); err != nil {
+		return nil, err
+	}
+	file, err := openFile(path, o)
+	if errors.Is(err, errNotText) {
+		return nil, o.NotText(path, 1)
+	}
 	if err != nil {
 		var pathError *fs.PathError
 		if errors.As(err, &pathError) {
@@ -82,19 +95,19 @@ func OpenFunc(path string, fit func(names []string) float64) (*Reader, error) {
 		}
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	r := &Reader{Path: path, file: file, folded: map[string][]int{}}
+	r := &Reader{Path: path, file: file, options: o}
+	if book, ok := file.(*workbook); ok {
+		r.Sheets = book.file.GetSheetList()
+	}
 	if err := r.findHeader(fit); err != nil {
 		file.close()
 		return nil, err
 	}
-	for i, name := range r.Header {
-		folded := Fold(name)
-		r.folded[folded] = append(r.folded[folded], i)
-	}
+	r.folded = foldAll(r.Header)
 	return r, nil
 }
 
-func openFile(path string) (tableFile, error) {
+func openFile(path string, o Options) (tableFile, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -114,117 +127,8 @@ func openFile(path string) (tableFile, error) {
 	case bytes.HasPrefix(start, []byte("\xd0\xcf\x11\xe0")):
 		err = errors.New("this is an old or password-protected Excel file; save it as XLSX or CSV, without a password")
 	default:
-		return openText(content, f)
+		return openText(content, f, o)
 	}
 	f.Close()
 	return nil, err
-}
-
-// A candidate is a row that may be the header.
-type candidate struct {
-	layout string
-	names  []string
-	line   int
-	filled int
-	fit    float64
-	skip   int   // the rows to pass over: those above it, itself, and Qualtrics' rows below it
-	err    error // what ended the search early
-}
-
-func (r *Reader) findHeader(fit func([]string) float64) error {
-	var best candidate
-	var failure error
-	var rivals []string
-	_, isWorkbook := r.file.(*workbook)
-	for _, layout := range r.file.layouts() {
-		rows, err := r.file.open(layout, false)
-		if err != nil {
-			return fmt.Errorf("%s: %w", r.Path, err)
-		}
-		c := bestRow(rows, fit)
-		rows.close()
-		c.layout = layout
-		if c.err != nil && failure == nil {
-			failure = fmt.Errorf("%s: %w", Place(r.Path, c.line), c.err)
-		}
-		switch {
-		case c.fit > best.fit:
-			best, rivals = c, []string{layout}
-		case c.fit == best.fit:
-			rivals = append(rivals, layout)
-			if c.filled > best.filled {
-				best = c
-			}
-		}
-	}
-	switch {
-	case best.fit == 0 && failure != nil && (best.filled < 2 || !errors.Is(failure, errQuote)):
-		return failure
-	case best.filled == 0:
-		return fmt.Errorf("%s: the file is empty", r.Path)
-	case isWorkbook && best.fit > 0 && len(rivals) > 1:
-		return fmt.Errorf("%s: the sheets %s could each be the table; hide the others, or save the right one as a file of its own", r.Path, List(rivals))
-	}
-	rows, err := r.file.open(best.layout, true)
-	if err != nil {
-		return fmt.Errorf("%s: %w", r.Path, err)
-	}
-	for range best.skip {
-		if _, line, err := rows.next(); err != nil && !errors.Is(err, errQuote) {
-			rows.close()
-			return fmt.Errorf("%s: %w", Place(r.Path, line), err)
-		}
-	}
-	r.rows, r.Header, r.HeaderLine, r.line = rows, best.names, best.line, best.line
-	return nil
-}
-
-// bestRow rates the first rows. Of equals it takes the first, unless that one is a title: less than half as full.
-func bestRow(rows rowSource, fit func([]string) float64) candidate {
-	var best, broken candidate
-	for n := 1; n <= maxTitleRows+1; n++ {
-		cells, line, err := rows.next()
-		if len(cells) > MaxColumns && filledWidth(cells) > MaxColumns {
-			err = fmt.Errorf("the row has over %d columns, which is the limit; drop those that are not needed", MaxColumns)
-		}
-		if err != nil && !errors.Is(err, io.EOF) && broken.err == nil {
-			broken = candidate{line: line, err: err}
-		}
-		if errors.Is(err, errQuote) { // a title may hold anything
-			continue
-		} else if err != nil {
-			break
-		}
-		if best.filled > 0 && n <= best.skip+2 && slices.ContainsFunc(cells, isImportID) {
-			best.skip = n
-			continue
-		}
-		if best.fit == 1 && best.filled > 1 {
-			if n > best.skip+1 {
-				break
-			}
-			continue
-		}
-		c := candidate{names: make([]string, filledWidth(cells)), line: line, skip: n}
-		for i := range c.names {
-			if c.names[i] = trim(cells[i]); c.names[i] != "" {
-				c.filled++
-			}
-		}
-		if c.filled == 0 {
-			continue
-		}
-		if c.fit = fit(c.names); c.fit > best.fit || c.fit == best.fit && c.filled >= 2*best.filled {
-			best = c
-		}
-	}
-	if best.fit == 0 && broken.err != nil {
-		return broken
-	}
-	return best
-}
-
-// isImportID recognises the last of Qualtrics' three header rows.
-func isImportID(cell string) bool {
-	return strings.HasPrefix(cell, `{"ImportId"`) || strings.HasPrefix(cell, `{'ImportId'`)
 }

@@ -29,29 +29,41 @@ type Reader struct {
 	Path       string
 	Header     []string // the columns' names as written, trimmed
 	HeaderLine int
+	Second     []string // the row below the header, which may be data or a second header
+	Sheet      string   // the one that is read, of a workbook
+	Sheets     []string // all of a workbook's; nil for any other file
 
 	// MayEndShort leaves out a last row with too few cells, as a program writes that is stopped midway.
 	MayEndShort bool
 
-	file     tableFile
-	rows     rowSource
-	folded   map[string][]int
-	row      []string
-	line     int
-	count    int
-	done     bool
-	short    struct{ line, cells int } // a row that is a problem unless it is the last
-	marks    decimalMarks
-	problems Problems
+	file      tableFile
+	rows      rowSource
+	folded    map[string][]int
+	row       []string
+	line      int
+	count     int
+	done      bool
+	short     struct{ line, cells int } // a row that is a problem unless it is the last
+	marks     decimalMarks
+	problems  Problems
+	options   Options
+	garbled   int  // the first line with bytes that are not text
+	badHeader bool // there is a problem with it
+	second    struct {
+		line     int
+		isHeader bool
+	}
 }
 
 // Column finds the first of the names that the header has, whatever its case and punctuation, or returns -1.
 // A name that two columns share is a problem.
-func (r *Reader) Column(names ...string) int {
+func (r *Reader) Column(names ...string) int { return r.find(r.folded, r.HeaderLine, names) }
+
+func (r *Reader) find(columns map[string][]int, line int, names []string) int {
 	for _, name := range names {
-		found := r.folded[Fold(name)]
+		found := columns[Fold(name)]
 		if len(found) > 1 {
-			r.ErrorAt(r.HeaderLine, "columns %d and %d are both named %s; rename or remove one", found[0]+1, found[1]+1, name)
+			r.ErrorAt(line, "columns %d and %d are both named %s; rename or remove one", found[0]+1, found[1]+1, name)
 		}
 		if len(found) > 0 {
 			return found[0]
@@ -65,6 +77,9 @@ func (r *Reader) Next() bool {
 	for !r.done {
 		var err error
 		r.row, r.line, err = r.rows.next()
+		if text, ok := r.rows.(*textRows); ok && (r.options.Encoding != "" || !utf8.Valid(text.row)) {
+			r.noteGarbled(r.row, r.line)
+		}
 		switch {
 		case err != nil:
 			r.done = true
@@ -73,6 +88,7 @@ func (r *Reader) Next() bool {
 			}
 		case r.problems.Count() >= maxProblems:
 			r.done, r.problems.stopped = true, true
+		case r.second.isHeader && r.line == r.second.line:
 		case r.isData() && r.fits():
 			if r.count++; r.count <= MaxRows {
 				return true
@@ -137,8 +153,8 @@ func (r *Reader) Raw(column int) string {
 // Text returns a cell without the space around it, with accents composed, and without the apostrophe of Escape.
 func (r *Reader) Text(column int) string {
 	cell := trim(r.Raw(column))
-	if !utf8.ValidString(cell) {
-		r.CellErrorf(column, "%q is not UTF-8 text; save the file as \"CSV UTF-8\" or as XLSX", Shorten(cell))
+	if r.options.Garbled(cell) {
+		r.CellErrorf(column, "the cell is not text") // for which Close gives an EncodingError
 	}
 	return strings.Clone(norm.NFC.String(Unescape(cell)))
 }
@@ -175,6 +191,14 @@ func (r *Reader) CellErrorf(column int, format string, args ...any) {
 // ErrorAt records a problem with any line; 0 stands for the file as a whole.
 func (r *Reader) ErrorAt(line int, format string, args ...any) {
 	r.problems.Add(r.Path, line, format, args...)
+	r.badHeader = r.badHeader || line == r.HeaderLine
+}
+
+// noteGarbled remembers the first line that is not text. That alone is no problem, as its column may go unused.
+func (r *Reader) noteGarbled(cells []string, line int) {
+	if r.garbled == 0 && r.rows.separator() != 0 && slices.ContainsFunc(cells, r.options.Garbled) {
+		r.garbled = line
+	}
 }
 
 // Name is how messages refer to a column: its name, shortened, or its position if it has none.
@@ -185,7 +209,8 @@ func (r *Reader) Name(column int) string {
 	return Shorten(r.Header[column])
 }
 
-// Close closes the file and returns the problems so far. It may be called again.
+// Close closes the file and returns the problems so far. It may be called again. Where there are problems and some
+// bytes were not text, it returns an EncodingError alone, since the others may follow from that.
 func (r *Reader) Close() error {
 	if r.file != nil {
 		r.checkMarks()
@@ -193,7 +218,15 @@ func (r *Reader) Close() error {
 		r.file.close()
 		r.file, r.done = nil, true
 	}
-	return r.problems.Err()
+	err := r.problems.Err()
+	switch {
+	case err == nil:
+	case r.garbled > 0:
+		return r.options.NotText(r.Path, r.garbled)
+	case r.badHeader && len(r.Sheets) > 1 && r.options.Sheet == "" && r.options.SheetSetting != "":
+		return errors.Join(err, r.sheetError("the sheet %s was read, and another may be meant", Shorten(r.Sheet)))
+	}
+	return err
 }
 
 // filledWidth is the length of a row without its empty cells at the end.

@@ -26,18 +26,7 @@ func save(t testing.TB, content string) string {
 	return path
 }
 
-// read returns a table's id and value columns as "id=value" pairs.
-func read(path string) (string, error) {
-	r, err := Open(path, "id", "value")
-	if err != nil {
-		return "", err
-	}
-	var pairs []string
-	for id, value := r.Column("id"), r.Column("value"); r.Next(); {
-		pairs = append(pairs, fmt.Sprint(r.ID(id), "=", r.Number(value)))
-	}
-	return strings.Join(pairs, " "), r.Close()
-}
+func read(path string) (string, error) { return readWith(Options{}, path) }
 
 func TestWaysOfSaving(t *testing.T) {
 	const clean = "id,value\n007,1.5\nZoë,-2\nc,\n"
@@ -93,9 +82,9 @@ func TestRefusals(t *testing.T) {
 		{"id,value,note\na,1,\"open\nb,2,\nc,3,\"x\"\n", "t.csv:2: a cell starts with a quote"},
 		{"id,value,x,note\na,1,5\",\"open\nb,2,,\n", "t.csv:2: a cell starts with a quote"},
 		{"id,value\na,inf\nb,0x10\nc,1e999\nd,\"1,234.5\"\ne,#DIV/0!\nf,1_0\n", "t.csv:6: column value: \"#DIV/0!\" is not a finite number; write it plainly, such as 1234.5, or leave the cell empty\nand 1 more"},
-		{"id,value\nZo\xeb,1\n", "t.csv:2: column id: \"Zo\ufffd\" is not UTF-8"},
+		{"id,value\nZo\xeb,1\n", "t.csv:2: this is not UTF-8 text; save the file as UTF-8"},
 		{"id,value\n,1\n", "t.csv:2: column id: the cell is empty"},
-		{"i\x00d\x00,\x00v\x00", "not a table in UTF-8"},
+		{"i\x00d\x00,\x00v\x00", "t.csv:1: this is not UTF-8 text"},
 		{"\xd0\xcf\x11\xe0old", "old or password-protected Excel file"},
 		{"PK\x03\x04cut short", "damaged workbook"},
 		{bomb.String(), "unpacks to over the limit of 1 GiB"},

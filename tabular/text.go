@@ -8,9 +8,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // textFile is CSV or TSV. It holds the top of the file, so that each separator can be tried even on a pipe.
@@ -20,11 +17,17 @@ type textFile struct {
 	file io.Closer
 }
 
-func openText(content io.Reader, file io.Closer) (tableFile, error) {
-	text := transform.NewReader(content, unicode.BOMOverride(transform.Nop))
-	top, err := io.ReadAll(io.LimitReader(text, MaxRowBytes+1<<16))
-	if start := top[:min(len(top), 512)]; err == nil && (bytes.Count(start, []byte{0}) > len(start)/16 || bytes.HasPrefix(start, []byte("\x1f\x8b"))) {
-		err = errors.New("this is not a table in UTF-8 text; save it as \"CSV UTF-8\" or as XLSX")
+var errNotText = errors.New("not text")
+
+func openText(content io.Reader, file io.Closer, o Options) (tableFile, error) {
+	text, err := o.Decode(content)
+	var top []byte
+	if err == nil {
+		top, err = io.ReadAll(io.LimitReader(text, MaxRowBytes+1<<16))
+	}
+	start := top[:min(len(top), 512)]
+	if bytes.Count(start, []byte{0}) > len(start)/16 || bytes.HasPrefix(start, []byte("\x1f\x8b")) {
+		err = errNotText
 	}
 	if err != nil {
 		file.Close()

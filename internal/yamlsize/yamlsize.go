@@ -1,8 +1,10 @@
-// Package yamlsize bounds the work of decoding a YAML file.
+// Package yamlsize checks a YAML file before it is decoded: that it is text, and that the work is bounded.
 package yamlsize
 
 import (
+	"bytes"
 	"fmt"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -13,6 +15,22 @@ const (
 	maxValues  = 100_000 // in all, with aliases written out
 	maxDepth   = 100
 )
+
+// CheckText refuses a file that is neither UTF-8 nor UTF-16 with its mark, as the library would without giving the line.
+func CheckText(path string, text []byte) error {
+	if bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff")) {
+		return nil
+	}
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		if !utf8.Valid(line) {
+			return fmt.Errorf("%s:%d: this is not UTF-8 text; save the file as UTF-8, as YAML always is "+
+				"(--encoding and data.encoding are for tables)", path, number)
+		}
+	}
+	return nil
+}
 
 // Check refuses YAML that would take long to decode. Its error starts with the path and the line.
 func Check(path string, root *yaml.Node) error {
