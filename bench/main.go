@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/traitfold/traitfold/bench/peak"
 )
 
 func main() {
@@ -21,6 +23,7 @@ func main() {
 	flag.StringVar(&b.data, "data", os.Getenv("TRAITFOLD_TESTDATA"), "the folder of real test files")
 	flag.IntVar(&b.seed, "seed", int(time.Now().Unix()%1e6), "of the generated inputs")
 	flag.IntVar(&b.core, "core", 0, "the first core to use")
+	flag.BoolVar(&b.cpuTime, "cpu", false, "count CPU time in place of the clock's, for a machine that is not idle")
 	only := flag.String("only", "", "run the rows whose name and size match this regular expression")
 	times := flag.Int("times", 5, "runs of each side")
 	scale := flag.Bool("scaling", false, "time the commands that read results, at two sizes, and no peer")
@@ -36,8 +39,11 @@ func main() {
 		scaling(b, *times)
 		return
 	}
-	fmt.Println("| Work | Input | Cores | Ours | Peer | Ratio (least to most) | Goal | Our memory | Peer's memory |")
-	fmt.Println("|---|---|--:|--:|--:|--:|--:|--:|--:|")
+	b.peak = peak.Measure()
+	fmt.Printf("One core's peak is %.0f GFLOP/s in float32.\n\n", b.peak/1e9)
+	fmt.Println("| Work | Input | Cores | Ours | Peer | Ratio (least to most) | Goal | Our memory | Peer's memory |" +
+		" Our share of peak | Peer's share |")
+	fmt.Println("|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
 	for _, r := range rows() {
 		if !pattern.MatchString(r.work + " " + r.input) {
 			continue
@@ -51,10 +57,22 @@ func main() {
 			ours, peer, ratios = append(ours, a.seconds), append(peer, p.seconds), append(ratios, p.seconds/a.seconds)
 			ourMemory, peerMemory = max(ourMemory, a.bytes), max(peerMemory, p.bytes)
 		}
-		fmt.Printf("| %s | %s | %d | %.3g s | %.3g s | %.2fx (%.2f to %.2f) | %gx | %d MB | %d MB |\n", r.work, r.input, r.cores,
-			median(ours), median(peer), median(ratios), slices.Min(ratios), slices.Max(ratios), r.goal, ourMemory/1e6, peerMemory/1e6)
+		fmt.Printf("| %s | %s | %d | %.3g s | %.3g s | %.2fx (%.2f to %.2f) | %gx | %d MB | %d MB | %s | %s |\n", r.work, r.input, r.cores,
+			median(ours), median(peer), median(ratios), slices.Min(ratios), slices.Max(ratios), r.goal, ourMemory/1e6, peerMemory/1e6,
+			b.share(race.flops, median(ours), r.cores), b.share(race.flops, median(peer), r.cores))
 		check(os.RemoveAll(b.dir))
 	}
+}
+
+// share says how much of its cores' peak arithmetic a side turned into useful work, if the row counts that.
+func (b *bench) share(flops, seconds float64, cores int) string {
+	if flops == 0 {
+		return ""
+	}
+	if !b.cpuTime {
+		seconds *= float64(cores)
+	}
+	return fmt.Sprintf("%.0f%%", 100*flops/seconds/b.peak)
 }
 
 func median(values []float64) float64 {

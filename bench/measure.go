@@ -17,6 +17,8 @@ import (
 type bench struct {
 	traitfold, python, peers, data string
 	seed, core                     int
+	peak                           float64 // one core's operations a second
+	cpuTime                        bool
 	dir                            string
 }
 
@@ -80,7 +82,11 @@ func (b *bench) measure(cores int, fresh, command []string) measurement {
 				log.Fatalf("%s: %v\n%s", command, err, &stderr)
 			}
 			largest := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss * 1024
-			return measurement{time.Since(start).Seconds(), max(peak, largest)}
+			took := time.Since(start)
+			if b.cpuTime {
+				took = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+			}
+			return measurement{took.Seconds(), max(peak, largest)}
 		}
 	}
 }

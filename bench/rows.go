@@ -17,7 +17,10 @@ type row struct {
 }
 
 // race is two commands that do the same work, and the files to remove before each.
-type race struct{ ours, peer, fresh []string }
+type race struct {
+	ours, peer, fresh []string
+	flops             float64 // that the work needs, two for a multiply-add and none for padding; 0 if not counted
+}
 
 func rows() []row {
 	return []row{
