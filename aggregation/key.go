@@ -35,7 +35,13 @@ const (
 	EmotionalStability   = "emotional_stability" // the opposite pole, in its place
 )
 
-// Traits lists the known traits in the order of every table.
+// The HEXACO model's own traits. Its emotionality is not the Big Five's negative emotionality.
+const (
+	Emotionality    = "emotionality"
+	HonestyHumility = "honesty_humility"
+)
+
+// Traits lists the Big Five in the order of every table.
 var Traits = []string{Openness, Conscientiousness, Extraversion, Agreeableness, NegativeEmotionality, EmotionalStability}
 
 // Item is one question's place in an inventory.

@@ -22,7 +22,9 @@ import (
 )
 
 // Inventories names the built-in keys. The first is the default.
-var Inventories = []string{"bfi2", "bfi2-s", "bfi2-xs", "bfi44", "bfi10", "tipi"}
+var Inventories = []string{
+	"bfi2", "bfi2-s", "bfi2-xs", "bfi44", "bfi10", "tipi", "hexaco60", "ipip50", "mini-ipip", "ipip-neo-120",
+}
 
 // MaxItems is the most items that a key may have.
 const MaxItems = 1000
