@@ -64,7 +64,10 @@ func (a *archive) editions(searches []*Search, last results.Environment, all boo
 	var current, earlier []edition
 	for _, env := range environments {
 		now := edition{searches: cloneAll(searches), device: env.Device, version: m.kind.Version}
-		err := InParallel(now.searches, func(s *Search) error { return s.identify(a.Dealer().Of(s), env, a.store) })
+		err := InParallel(now.searches, func(s *Search) error {
+			s.identify(a.Dealer().Of(s), env)
+			return s.Load(a.store)
+		})
 		if err != nil {
 			return nil, err
 		}

@@ -65,7 +65,7 @@ func Open(path string, options Options) (*Experiment, error) {
 			study, problems = nil, append(problems, err)
 		}
 	}
-	e, err := New(file, study, options)
+	e, err := assemble(file, study, options, facts)
 	if err := errors.Join(append(problems, err)...); err != nil {
 		if e.Keeper != nil && !options.NoFolds {
 			err = errors.Join(err, e.Keeper.CheckHeadcount())
@@ -89,6 +89,13 @@ func Open(path string, options Options) (*Experiment, error) {
 // New joins an experiment file with its study, and leaves the folds to the caller: see UseFolds. Without a study
 // it checks the models alone.
 func New(file *spec.Experiment, study *datasets.Study, options Options) (*Experiment, error) {
+	return assemble(file, study, options, sync.OnceValue(state.Of(file).Facts))
+}
+
+// assemble is New, with what earlier runs recorded of the inputs.
+func assemble(file *spec.Experiment, study *datasets.Study, options Options, facts func() map[string]string) (
+	*Experiment, error,
+) {
 	e := &Experiment{Spec: file, Study: study, State: state.Of(file)}
 	var err error
 	e.Models, err = resolveModels(file)
@@ -96,7 +103,7 @@ func New(file *spec.Experiment, study *datasets.Study, options Options) (*Experi
 	if study == nil {
 		return e, err
 	}
-	e.Inputs = newInputs(file, study, options)
+	e.Inputs = newInputs(file, study, options, facts)
 	if study.Features != nil {
 		e.Notes = inputs.FindWild(*study.Features).Warnings(file.Resolve(file.Data.Features))
 	}

@@ -10,11 +10,10 @@ import (
 	"github.com/traitfold/traitfold/runners"
 )
 
-// identify sets a search's id in an environment, and loads its trials.
-func (s *Search) identify(labels *job.Data, env results.Environment, store *results.Store) error {
+// identify sets a search's id in an environment.
+func (s *Search) identify(labels *job.Data, env results.Environment) {
 	s.Environment, s.Version = env, s.Model.kind.Version
 	s.ID = s.hash(labels, false)
-	return s.Load(store)
 }
 
 // Origin is the id that the search would have under version 1 of its model and extractors. No upgrade changes it, so

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/traitfold/traitfold/datasets"
-	"github.com/traitfold/traitfold/experiments/state"
 	"github.com/traitfold/traitfold/features"
 	"github.com/traitfold/traitfold/features/weights"
 	"github.com/traitfold/traitfold/internal/english"
@@ -28,8 +26,8 @@ type Inputs struct {
 	facts  func() map[string]string   // that earlier runs recorded
 }
 
-func newInputs(file *spec.Experiment, study *datasets.Study, options Options) *Inputs {
-	all := &Inputs{file: file, opened: map[string]*features.Input{}, facts: sync.OnceValue(state.Of(file).Facts)}
+func newInputs(file *spec.Experiment, study *datasets.Study, options Options, facts func() map[string]string) *Inputs {
+	all := &Inputs{file: file, opened: map[string]*features.Input{}, facts: facts}
 	all.Source = &features.Source{
 		Samples: study.Samples, People: study.Participants, Table: study.Features, Spectral: file.Spectral, Home: file.Dir(),
 		Cache:    features.OpenCache(file.CacheDir()),

@@ -19,6 +19,22 @@ import (
 
 // Plan returns the picked searches as a run would find them. It trains and stores nothing.
 func (e *Experiment) Plan(ctx context.Context, pick Selection, settings runners.Settings, note func(string)) ([]*Search, error) {
+	searches, err := e.Identify(ctx, pick, settings, note)
+	if err != nil {
+		return nil, err
+	}
+	store, err := results.OpenSound(e.State.Database())
+	if err != nil {
+		return nil, err
+	}
+	defer store.Close()
+	return searches, InParallel(searches, func(s *Search) error { return s.Load(store) })
+}
+
+// Identify is Plan without the stored trials.
+func (e *Experiment) Identify(ctx context.Context, pick Selection, settings runners.Settings, note func(string)) (
+	[]*Search, error,
+) {
 	if err := e.Subject().Gate(note); err != nil {
 		return nil, err
 	}
@@ -33,15 +49,11 @@ func (e *Experiment) Plan(ctx context.Context, pick Selection, settings runners.
 	if err := JoinDistinct(problems); err != nil {
 		return nil, err
 	}
-	store, err := results.OpenSound(e.State.Database())
-	if err != nil {
-		return nil, err
-	}
-	defer store.Close()
 	return searches, InParallel(searches, func(s *Search) error {
 		labels := e.Dealer().Of(s)
-		if err := s.identify(labels, environments[s.Model], store); err != nil || !s.IsBaseline() {
-			return err
+		s.identify(labels, environments[s.Model])
+		if !s.IsBaseline() {
+			return nil
 		}
 		return checkLabels(e.Spec, s, labels)
 	})
@@ -49,10 +61,12 @@ func (e *Experiment) Plan(ctx context.Context, pick Selection, settings runners.
 
 // checkLabels refuses a search that would have nothing to learn a target from.
 func checkLabels(file *spec.Experiment, s *Search, d *job.Data) error {
-	if i := slices.IndexFunc(d.TrainingMean(), math.IsNaN); i >= 0 {
-		return file.Errorf(spec.At{"levels"}, "nobody in a fold's training part has a label for %s%s; "+
-			"supply the missing answers, or leave the %s level out of levels",
-			d.Targets()[i], datasets.InTask(" in ", s.Task), s.Trained)
+	for j, target := range d.Targets() {
+		if !slices.ContainsFunc(d.Train.Values, func(row []float64) bool { return !math.IsNaN(row[j]) }) {
+			return file.Errorf(spec.At{"levels"}, "nobody in a fold's training part has a label for %s%s; "+
+				"supply the missing answers, or leave the %s level out of levels",
+				target, datasets.InTask(" in ", s.Task), s.Trained)
+		}
 	}
 	return nil
 }

@@ -67,6 +67,15 @@ func OpenSound(path string) (*Store, error) {
 	return inMemory(path, Version)
 }
 
+// OpenMended is Mend and then Open, which does not check again what Mend has.
+func OpenMended(path string) (s *Store, kept string, err error) {
+	if kept, err = Mend(path); err != nil {
+		return nil, "", err
+	}
+	s, err = read(path, func(*Store) error { return nil })
+	return s, kept, err
+}
+
 // Mend makes the database fit for Create: it converts one of format 1, and writes a damaged one again from its sound
 // rows. The damaged file is kept, and its new path returned. The caller must be the one process that may write.
 func Mend(path string) (kept string, err error) {

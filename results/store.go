@@ -39,6 +39,11 @@ type Store struct {
 // Open opens the database for reading, and checks all but the predictions, which are checked as they are read.
 // Where there is none yet, it returns a store with nothing in it. One of format 1 is converted in memory.
 func Open(path string) (*Store, error) {
+	return read(path, func(s *Store) error { return s.check(tables[:len(tables)-1]) })
+}
+
+// read is Open, with the check that a database of the current format must pass.
+func read(path string, check func(*Store) error) (*Store, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return inMemory(path, 0)
 	}
@@ -56,7 +61,7 @@ func Open(path string) (*Store, error) {
 		}
 		return inMemory(path, 1)
 	}
-	if err := s.check(tables[:len(tables)-1]); err != nil {
+	if err := check(s); err != nil {
 		s.Close()
 		return nil, err
 	}

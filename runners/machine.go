@@ -142,6 +142,20 @@ func (m *machine) order(ctx context.Context, prog program) (order, error) {
 	return o, nil
 }
 
+func (m *machine) InProcess(model spec.Model, device string) bool {
+	p := modelProgram(model)
+	return !p.isCommand() && device == job.CPU && m.orders[p.String()].ImageID == ""
+}
+
+func (m *machine) Tune(ctx context.Context, dir string, data *job.Data) error {
+	t, err := m.readTask(dir)
+	if err != nil {
+		return err
+	}
+	t.data = data
+	return work(ctx, t, m.orders[t.program.String()], nil)
+}
+
 func (m *machine) Run(ctx context.Context, dir string) error {
 	t, err := m.readTask(dir)
 	if err != nil {

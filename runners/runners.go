@@ -12,6 +12,7 @@ import (
 
 	"github.com/traitfold/traitfold/containers"
 	"github.com/traitfold/traitfold/features"
+	"github.com/traitfold/traitfold/job"
 	"github.com/traitfold/traitfold/spec"
 )
 
@@ -28,6 +29,10 @@ type Runner interface {
 	Slots() int
 	// Run works through the search or batch in dir. An error means that it could not go on, not that a trial failed.
 	Run(ctx context.Context, dir string) error
+	// InProcess reports whether a resolved model trains in this very process, on its device.
+	InProcess(m spec.Model, device string) bool
+	// Tune is Run for a search of such a model, whose data need not be in dir. It leaves them unchanged.
+	Tune(ctx context.Context, dir string, data *job.Data) error
 	// Close ends what is still running. Slurm jobs are the exception: only Ctrl-C or an UnusableGPU
 	// cancels them.
 	Close() error

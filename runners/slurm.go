@@ -91,9 +91,6 @@ func (s *slurm) Run(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	if t.program.Kind == spec.Baseline {
-		return s.machine.Run(ctx, dir)
-	}
 	b := s.adopt(t.dir)
 	for oustings := 0; ; b = nil {
 		if b == nil {
@@ -121,6 +118,8 @@ func (s *slurm) Run(ctx context.Context, dir string) error {
 		}
 	}
 }
+
+func (s *slurm) InProcess(model spec.Model, _ string) bool { return model.Kind == spec.Baseline }
 
 func (s *slurm) Going(dir string) bool {
 	_, going := s.earlier(dir)

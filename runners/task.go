@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"github.com/traitfold/traitfold/job"
 	"github.com/traitfold/traitfold/models"
 	"github.com/traitfold/traitfold/search"
 	"github.com/traitfold/traitfold/spec"
@@ -52,6 +53,7 @@ type task struct {
 	home    string // the experiment file's folder
 
 	plan  search.Plan
+	data  *job.Data  // of a search; nil while they are only in its folder
 	batch *batchPlan // nil for a search
 }
 

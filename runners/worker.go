@@ -73,6 +73,12 @@ func work(ctx context.Context, t task, o order, engine containers.Engine) error 
 	if t.batch != nil {
 		return extract(ctx, t, o, engine)
 	}
+	if t.data == nil {
+		var err error
+		if t.data, err = t.plan.ReadData(t.dir); err != nil {
+			return err
+		}
+	}
 	return tune(ctx, t, o, engine)
 }
 
@@ -96,7 +102,7 @@ func tune(ctx context.Context, t task, o order, engine containers.Engine) error 
 		defer model.close()
 		loop.fit = model.fit
 	}
-	if err := search.Run(ctx, t.dir, loop); err != nil {
+	if err := search.Run(ctx, t.dir, t.plan, t.data, loop); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	return nil

@@ -40,16 +40,7 @@ const maxEpochsBytes = 4 << 20
 
 // Run works through the search in dir until its budget is spent. It passes over trials that are stored or already
 // in the folder, except failed ones. An error means that the search could not go on, not that a trial failed.
-func Run(ctx context.Context, dir string, trainer Trainer) error {
-	plan, err := ReadPlan(dir)
-	if err != nil {
-		return err
-	}
-	data, err := job.ReadData(filepath.Join(dir, DataDir), plan.Unit)
-	if err != nil {
-		return err
-	}
-	data.Blocks = plan.Blocks
+func Run(ctx context.Context, dir string, plan Plan, data *job.Data, trainer Trainer) error {
 	known, err := resume(dir)
 	if err != nil {
 		return err

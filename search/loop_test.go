@@ -72,7 +72,11 @@ func history(t *testing.T, dir string) History {
 
 func run(t *testing.T, dir string, mishap func(int) (float64, error)) []int {
 	g := &guess{mishap: mishap}
-	must(t, Run(t.Context(), dir, g))
+	plan, err := ReadPlan(dir)
+	must(t, err)
+	data, err := plan.ReadData(dir)
+	must(t, err)
+	must(t, Run(t.Context(), dir, plan, data, g))
 	return g.trained
 }
 

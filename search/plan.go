@@ -2,7 +2,7 @@
 // so that the same loop runs here, in a container or on a cluster:
 //
 //	search.json        the Plan
-//	data/              the job's CSV files, and the tensors that they name
+//	data/              the job's tensors, and its CSV files if another process is to read them
 //	attempt-*/         a trial while it runs: job/ and log.txt
 //	trial-003/         the same folder, renamed, while trial 3 is or may become the best
 //	record-003         appears once trial 3 has finished
@@ -67,6 +67,16 @@ func ReadPlan(dir string) (Plan, error) {
 	var p Plan
 	err := job.ReadJSON(filepath.Join(dir, PlanFile), &p)
 	return p, err
+}
+
+// ReadData reads the data of the plan's search from its folder.
+func (p Plan) ReadData(dir string) (*job.Data, error) {
+	data, err := job.ReadData(filepath.Join(dir, DataDir), p.Unit)
+	if err != nil {
+		return nil, err
+	}
+	data.Blocks = p.Blocks
+	return data, nil
 }
 
 // Random returns the random source for one use of an experiment's seed.

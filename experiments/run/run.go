@@ -37,7 +37,7 @@ type Summary struct {
 
 // Run does what is left of the picked searches. Whatever it refuses, it refuses before it stores anything.
 func Run(ctx context.Context, e *experiments.Experiment, o Options) (Summary, error) {
-	searches, err := e.Plan(ctx, o.Pick, o.Settings, o.Note)
+	searches, err := e.Identify(ctx, o.Pick, o.Settings, o.Note)
 	if err != nil {
 		return Summary{}, err
 	}
@@ -46,7 +46,7 @@ func Run(ctx context.Context, e *experiments.Experiment, o Options) (Summary, er
 		return Summary{}, err
 	}
 	defer unlock()
-	if err := reload(e.State, searches, o.Note); err != nil {
+	if err := load(e.State, searches, o.Note); err != nil {
 		return Summary{}, err
 	}
 	runner, err := runners.Open(ctx, o.Settings, e.Spec, o.Note)
@@ -58,20 +58,16 @@ func Run(ctx context.Context, e *experiments.Experiment, o Options) (Summary, er
 	return c.summary, errors.Join(err, runner.Close())
 }
 
-// reload mends the database, and reads the searches' trials again: another run may have ended since the plan.
-func reload(stored state.Folder, searches []*experiments.Search, note func(string)) error {
-	kept, err := results.Mend(stored.Database())
-	if err != nil {
-		return err
-	}
-	if kept != "" {
-		note(fmt.Sprintf("%s was damaged; what was sound is kept, and the old file is now %s", stored.Database(), kept))
-	}
-	store, err := results.Open(stored.Database())
+// load mends the database, and reads the searches' trials. It needs the lock.
+func load(stored state.Folder, searches []*experiments.Search, note func(string)) error {
+	store, kept, err := results.OpenMended(stored.Database())
 	if err != nil {
 		return err
 	}
 	defer store.Close()
+	if kept != "" {
+		note(fmt.Sprintf("%s was damaged; what was sound is kept, and the old file is now %s", stored.Database(), kept))
+	}
 	return experiments.InParallel(searches, func(s *experiments.Search) error { return s.Load(store) })
 }
 

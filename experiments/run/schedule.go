@@ -100,13 +100,14 @@ func (c *scheduler) runSearch(ctx context.Context, s *experiments.Search, free f
 	if problem != nil {
 		return problem, nil
 	}
+	f.inProcess = c.runner.InProcess(s.Model.Model, s.Environment.Device)
 	if err := f.setUp(c.again[s]); err != nil {
 		return nil, err
 	}
 	searching, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	ended := make(chan error, 1)
-	go func() { ended <- c.runner.Run(searching, f.dir) }()
+	go func() { ended <- f.run(searching, c.runner) }()
 
 	reader := &search.Reader{Dir: f.dir}
 	// With hundreds of searches on a cluster's file system, each is looked at less often.

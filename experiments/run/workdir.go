@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"github.com/traitfold/traitfold/features"
 	"github.com/traitfold/traitfold/job"
 	"github.com/traitfold/traitfold/results"
+	"github.com/traitfold/traitfold/runners"
 	"github.com/traitfold/traitfold/search"
 )
 
@@ -25,6 +27,8 @@ type folder struct {
 	entry  results.Entry
 	data   *job.Data    // all that the model is handed
 	fit    features.Fit // what its inputs learned from the training part
+
+	inProcess bool // whether the model trains in this process, and so gets its data without their being written
 }
 
 // newFolder gathers a search's data. Its inputs must have been made.
@@ -59,10 +63,10 @@ func (f *folder) setUp(again int) error {
 		Again: again, Blocks: d.Blocks, Recordings: s.Model.Feed.Recordings(),
 	}
 	if _, err := os.Stat(filepath.Join(dir, search.PlanFile)); errors.Is(err, fs.ErrNotExist) {
-		return errors.Join(d.Write(data), plan.Write(dir))
+		return errors.Join(f.writeData(data), plan.Write(dir))
 	}
 	fresh := filepath.Join(dir, "data.new")
-	if err := errors.Join(os.MkdirAll(fresh, 0o777), d.Write(fresh)); err != nil {
+	if err := errors.Join(os.MkdirAll(fresh, 0o777), f.writeData(fresh)); err != nil {
 		return err
 	}
 	files, err := os.ReadDir(fresh)
@@ -74,6 +78,21 @@ func (f *folder) setUp(again int) error {
 	}
 	err = os.Rename(filepath.Join(fresh, search.PlanFile), filepath.Join(dir, search.PlanFile))
 	return errors.Join(err, os.RemoveAll(fresh))
+}
+
+func (f *folder) writeData(dir string) error {
+	if f.inProcess {
+		return nil
+	}
+	return f.data.Write(dir)
+}
+
+// run has a runner work through the folder.
+func (f *folder) run(ctx context.Context, runner runners.Runner) error {
+	if f.inProcess {
+		return runner.Tune(ctx, f.dir, f.data)
+	}
+	return runner.Run(ctx, f.dir)
 }
 
 // linkTensors puts a job's tensors in its own folder, so that a container can be shown those and no others.
