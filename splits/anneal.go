@@ -20,6 +20,8 @@ type annealer struct {
 	random *rand.PCG
 	work   int // links looked at: the clock of the search, so that a dense graph takes no longer than a sparse one
 
+	surroundings []surroundings // of each block
+
 	turn int // the block that the last step began with
 
 	temperature, price float64
@@ -44,6 +46,7 @@ func anneal(p *partition, sessions int, random *rand.Rand) {
 		partition: p, random: rand.NewPCG(random.Uint64(), random.Uint64()), shift: make([]int64, 2*p.width),
 		settled: slices.Clone(p.group), best: slices.Clone(p.group), bestCost: p.cost, isChanged: make([]bool, blocks),
 	}
+	a.surroundings = p.surround()
 	a.perSession = min(1, 1.5*float64(len(p.blockOf))/float64(sessions))
 	work := min(4_000*blocks*blocks, 50_000_000)
 	a.cool(work + 350*blocks)
@@ -182,29 +185,59 @@ func (a *annealer) isAlone(block int32) bool {
 func (a *annealer) accept(split int, from, to, back int32) bool {
 	before := a.cost
 	limit := a.energy(before) - a.temperature*math.Log(float64(a.random.Uint64()>>11+1)/(1<<53))
-	a.flipped = a.flipped[:0]
+	least := cost{cut: a.cut + a.leastCut(), excess: a.excess - a.over[from] - a.over[to]}
+	if back != from {
+		least.excess -= a.over[back]
+	}
+	if a.energy(least) > limit { // most steps fail here, even if they left their groups with no excess at all
+		return false
+	}
+	least.excess += a.excessAfter(split, from, to, back)
+	if a.energy(least) > limit {
+		return false
+	}
+	a.flipped, a.excess = a.flipped[:0], least.excess
 	for _, block := range a.moved {
 		for _, t := range a.tiesOf[block] {
-			if a.work += len(a.ties[t].blocks) / 2; a.cuts(t) != a.isCut[t] {
+			if a.cuts(t) != a.isCut[t] {
 				a.flip(t)
 				a.flipped = append(a.flipped, t)
 			}
 		}
 	}
-	a.excess -= a.over[from] + a.over[to]
-	if back != from {
-		a.excess -= a.over[back]
-	}
-	if a.energy(a.cost) <= limit { // most steps fail here, even if they left their groups with no excess at all
-		if a.excess += a.excessAfter(split, from, to, back); a.energy(a.cost) <= limit {
-			return true
-		}
+	if a.energy(a.cost) <= limit {
+		return true
 	}
 	for _, t := range a.flipped {
 		a.flip(t)
 	}
 	a.cost = before
 	return false
+}
+
+// leastCut is the least by which the step raises the sessions that are cut: just that, where all ties are of two blocks.
+// It changes no tie, and has no branch that the processor could mistake.
+func (a *annealer) leastCut() int {
+	var twice int32
+	for _, block := range a.moved {
+		near := &a.surroundings[block]
+		a.work += near.work
+		twice -= 2 * near.others
+		now, then := a.group[block], a.settled[block]
+		for _, p := range near.pairs {
+			theirs, theirsThen := a.group[p.other], a.settled[p.other]
+			times := 2 - differ(theirs, theirsThen) // a tie of two blocks that both move is met again
+			twice += times * p.sessions * (differ(now, theirs) - differ(then, theirsThen))
+		}
+	}
+	return int(twice / 2)
+}
+
+func differ(a, b int32) int32 {
+	if a != b {
+		return 1
+	}
+	return 0
 }
 
 // excessAfter is the excess that the step would leave in the two or three groups that it touches.

@@ -22,6 +22,32 @@ type tie struct {
 	needs    []int32 // those that it meets while it is whole
 }
 
+// surroundings sum up a block's ties.
+type surroundings struct {
+	pairs  []pair // its ties with one other block
+	others int32  // the sessions of the rest
+	work   int    // what a look at them all counts for
+}
+
+type pair struct{ other, sessions int32 }
+
+func (g *graph) surround() []surroundings {
+	all := make([]surroundings, len(g.tiesOf))
+	for block, ties := range g.tiesOf {
+		s := &all[block]
+		for _, t := range ties {
+			blocks, sessions := g.ties[t].blocks, g.ties[t].sessions
+			s.work += len(blocks) / 2
+			if len(blocks) == 2 {
+				s.pairs = append(s.pairs, pair{blocks[0] + blocks[1] - int32(block), sessions})
+			} else {
+				s.others += sessions
+			}
+		}
+	}
+	return all
+}
+
 // need is a person's need for one whole tie, without which they go untested: altogether if vital, or else in a task.
 type need struct{ vital bool }
 

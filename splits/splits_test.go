@@ -1,6 +1,7 @@
 package splits
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"math"
 	"reflect"
@@ -363,5 +364,22 @@ func TestDescribeCountsOverlapInAnyonesFolds(t *testing.T) {
 	}
 	if f.Dropped != 1 || f.Train != (Count{1, 1}) || f.Test != (Count{3, 3}) || d.Untested != 2 || d.Sessions != 3 || d.Joining != 1 {
 		t.Errorf("described as %+v", d)
+	}
+}
+
+// A seed's folds are cited in papers, so no change to the search may move them.
+func TestASeedGivesTheFoldsOfTheFirstRelease(t *testing.T) {
+	random := seeded(7)
+	people := invented(60, random)
+	pairs := connect(nil, people, 75, random)
+	mixed := meet(meet(slices.Clone(pairs), "talk", people[:3]...), "talk", people[20:24]...)
+	for i := range 12 {
+		mixed = meet(mixed, "talk", people[i], people[random.IntN(30)+30])
+	}
+	for want, samples := range map[string][]Sample{"8192c49fbc57cb1f": pairs, "db9005c765aa9793": mixed} {
+		folds, err := Make(people, samples, Options{Folds: 4, Strict: true}, seeded(1))
+		if got := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, folds))); err != nil || got != want {
+			t.Errorf("the folds hash to %s, not %s: %v", got, want, err)
+		}
 	}
 }

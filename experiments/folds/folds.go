@@ -2,8 +2,12 @@
 package folds
 
 import (
+	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/traitfold/traitfold/aggregation"
 	"github.com/traitfold/traitfold/audit"
@@ -59,18 +63,24 @@ func (k *Keeper) repeat(folds []splits.Fold, seed int64) ([]splits.Fold, error) 
 	}
 	options := k.splitOptions()
 	options.Together = together
-	for number := len(folds)/size + 1; number <= repeats; number++ {
+	people, samples, made := People(k.Study), k.Study.SplitSamples(), len(folds)/size
+	more, errs := make([][]splits.Fold, repeats-made), make([]error, repeats-made)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range more {
 		random := search.Random(seed, "folds")
-		if number > 1 {
+		if number := made + i + 1; number > 1 {
 			random = search.Random(seed, "folds", number)
 		}
-		more, err := splits.Make(People(k.Study), k.Study.SplitSamples(), options, random)
-		if err != nil {
-			return nil, k.Spec.Errorf(spec.At{"split"}, "%w", err)
-		}
-		folds = slices.Concat(folds, more)
+		group.Go(func() error {
+			more[i], errs[i] = splits.Make(people, samples, options, random)
+			return errs[i]
+		})
 	}
-	return folds, nil
+	if group.Wait() != nil {
+		return nil, k.Spec.Errorf(spec.At{"split"}, "%w", cmp.Or(errs...))
+	}
+	return slices.Concat(folds, slices.Concat(more...)), nil
 }
 
 func (k *Keeper) splitOptions() splits.Options {
