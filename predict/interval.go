@@ -40,7 +40,12 @@ func levelsDownTo(key *aggregation.Key, trained aggregation.Level) []aggregation
 }
 
 // AtEveryLevel converts a prediction into one for each of Targets.
-func AtEveryLevel(key *aggregation.Key, values []float64, trained aggregation.Level) (all []float64) {
+func AtEveryLevel(key *aggregation.Key, values []float64, trained aggregation.Level) []float64 {
+	return AppendAtEveryLevel(nil, key, values, trained)
+}
+
+// AppendAtEveryLevel adds what AtEveryLevel gives to all.
+func AppendAtEveryLevel(all []float64, key *aggregation.Key, values []float64, trained aggregation.Level) []float64 {
 	for _, level := range aggregation.Levels {
 		if level == trained || level.Above(trained) {
 			all = key.AppendConverted(all, aggregation.Mean, values, trained, level)

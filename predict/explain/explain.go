@@ -14,6 +14,7 @@ import (
 
 	"github.com/traitfold/traitfold/aggregation"
 	"github.com/traitfold/traitfold/experiments"
+	"github.com/traitfold/traitfold/internal/lists"
 	"github.com/traitfold/traitfold/predict"
 )
 
@@ -105,6 +106,7 @@ type tally struct {
 	folds    []*effects
 	names    []name
 	people   map[string]int
+	persons  [][]int     // [fold][unit]: its place in people
 	shares   [][]float64 // [fold][unit]: 1 / how often the unit is tested
 	weights  [][]float64 // [target][person]: their units that have the label
 	quantile map[[2]float64]float64
@@ -138,6 +140,7 @@ func newTally(targets []predict.Target, folds []*effects) *tally {
 			}
 		}
 		t.shares = append(t.shares, shares)
+		t.persons = append(t.persons, lists.Map(f.units, func(u unit) int { return t.people[u.person] }))
 	}
 	return t
 }
@@ -161,8 +164,8 @@ func (t *tally) rows(n name, alpha float64) []Row {
 		if e == nil {
 			continue
 		}
-		for i, u := range f.units {
-			person := t.people[u.person]
+		for i := range f.units {
+			person := t.persons[k][i]
 			for j, rise := range e.rises[i*len(t.targets):][:len(t.targets)] {
 				rises[j][person] += t.shares[k][i] * float64(rise)
 			}

@@ -7,12 +7,12 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/traitfold/traitfold/aggregation"
 	"github.com/traitfold/traitfold/experiments"
 	"github.com/traitfold/traitfold/features"
+	"github.com/traitfold/traitfold/internal/lists"
 	"github.com/traitfold/traitfold/job"
+	"github.com/traitfold/traitfold/models/linear"
 	"github.com/traitfold/traitfold/predict"
 	"github.com/traitfold/traitfold/spec"
 )
@@ -43,8 +43,8 @@ type fold struct {
 	units     []unit
 	people    [][]int // the rows of each person of the three parts
 
-	z      [][]float64 // [column][row], standardised
-	factor []float64   // 1 / each column's SD
+	z      linear.Matrix // [column][row], standardised
+	factor []float64     // 1 / each column's SD
 }
 
 // unit is what a test label belongs to.
@@ -112,82 +112,65 @@ type effect struct {
 // trend sums the products of the changes in a column, x, and in a prediction, y.
 type trend struct{ xx, xy, yy float64 }
 
+// termsAtOnce is how many parts have their links found at once, where no job limits it.
+const termsAtOnce = 32
+
 // measure asks the model about the test samples as they are, and then with each part swapped.
 func (f *fold) measure(ctx context.Context, p plan) (*effects, error) {
 	f.standardise()
 	parts := slices.DeleteFunc(slices.Clone(f.parts), func(part part) bool {
 		return p.chosen != nil && part.isColumn() && !p.chosen[part.name()]
 	})
+	terms, err := f.trained.Terms(f.data)
+	if err != nil {
+		return nil, err
+	}
+	ask, atOnce := (&batch{fold: f}).ask, max(1, p.job/f.width()/(p.donors*len(f.data.Test)))
+	if terms != nil {
+		ask, atOnce = newSums(f, terms).ask, termsAtOnce
+	}
 	all := &effects{units: f.units, byName: map[name]*effect{}}
-	perPart := p.donors * len(f.data.Test)
-	b := &batch{fold: f}
-	for some := range slices.Chunk(parts, max(1, p.job/f.width()/perPart)) {
-		b.reset(len(some)*perPart + len(f.data.Test))
-		if all.names == nil {
-			b.addUnchanged()
+	for some := range slices.Chunk(parts, atOnce) {
+		swaps := f.swaps(some, p.donors)
+		if all.names == nil { // in the same job, as each may cost a start
+			swaps = slices.Insert(swaps, 0, f.noSwap())
 		}
-		for _, part := range some {
-			b.addSwapped(part, p.donors)
-		}
-		predicted, err := f.trained.Predict(ctx, b.job())
-		if err != nil {
+		if err := ask(ctx, swaps); err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(predicted.Values, func(row []float64) bool { return !predict.Finite(row) }) {
-			return nil, errors.New("its predictions for swapped features are not all finite")
-		}
-		answers := &answers{f, predicted.Values, b.changes, nil}
 		if all.names == nil {
-			if err := answers.unchanged(); err != nil {
+			if err := f.takeUnchanged(swaps[0]); err != nil {
 				return nil, err
 			}
+			swaps = swaps[1:]
 		}
-		for _, part := range some {
-			all.names, all.byName[part.name()] = append(all.names, part.name()), answers.swapped(p.donors)
+		for _, s := range swaps {
+			if slices.ContainsFunc(s.predicted, func(row []float64) bool { return !predict.Finite(row) }) {
+				return nil, errors.New("its predictions for swapped features are not all finite")
+			}
+			all.names, all.byName[s.name()] = append(all.names, s.name()), f.effectOf(s, p.donors)
 		}
 	}
 	return all, nil
 }
 
-// answers hands out a batch's predictions, a unit at a time.
-type answers struct {
-	*fold
-	rows    [][]float64
-	changes []float64
-	mean    []float64
-}
-
-// next returns the next unit's prediction at every level, and how far its column was changed, in SDs.
-func (a *answers) next(u unit) (predicted []float64, change float64) {
-	a.mean = append(a.mean[:0], a.rows[0]...)
-	for _, row := range a.rows[1:len(u.rows)] {
-		floats.Add(a.mean, row)
-	}
-	floats.Scale(1/float64(len(u.rows)), a.mean)
-	change, a.changes, a.rows = a.changes[0], a.changes[1:], a.rows[len(u.rows):]
-	return predict.AtEveryLevel(a.key, a.mean, a.search.Trained), change
-}
-
 // sameWithin is how far predictions may be from the stored ones, as a share of the test MSE. Devices differ a little.
 const sameWithin = 0.01
 
-// unchanged takes the predictions for the samples as they are. They must be those that the tables are made from.
-func (a *answers) unchanged() error {
+// takeUnchanged takes the predictions for the samples as they are. They must be those that the tables are made from.
+func (f *fold) takeUnchanged(s *swap) error {
 	var apart, wrong float64
-	for i, u := range a.units {
-		stored := make([][]float64, len(u.rows))
-		for k, row := range u.rows {
-			stored[k] = a.stored.Values[row-a.firstTest]
-		}
-		a.units[i].predicted, _ = a.next(u)
-		for j, x := range predict.AtEveryLevel(a.key, aggregation.Collapse(aggregation.Mean, stored), a.search.Trained) {
+	for i, u := range f.units {
+		stored := lists.Map(u.rows, func(row int) []float64 { return f.stored.Values[row-f.firstTest] })
+		f.units[i].predicted = predict.AtEveryLevel(f.key, s.predicted[i], f.search.Trained)
+		for j, x := range predict.AtEveryLevel(f.key, aggregation.Collapse(aggregation.Mean, stored), f.search.Trained) {
 			if !math.IsNaN(u.truth[j]) {
-				drift, miss := x-a.units[i].predicted[j], x-u.truth[j]
+				drift, miss := x-f.units[i].predicted[j], x-u.truth[j]
 				apart, wrong = apart+drift*drift, wrong+miss*miss
 			}
 		}
 	}
-	if apart > sameWithin*wrong+1e-9 {
+	if math.IsNaN(apart) || apart > sameWithin*wrong+1e-9 {
 		return fmt.Errorf("in mode %s, it gives its test samples other predictions than it did in mode %s, "+
 			"so the tables' would not be explained",
 			job.Predict, job.Fit)
@@ -195,18 +178,18 @@ func (a *answers) unchanged() error {
 	return nil
 }
 
-func (a *answers) swapped(donors int) *effect {
-	targets := len(a.units[0].truth)
-	e := &effect{make([]float32, len(a.units)*targets), make([]trend, targets)}
-	for i, u := range a.units {
-		for range donors {
-			predicted, x := a.next(u)
-			for j, now := range predicted {
-				y, t := now-u.predicted[j], &e.trends[j]
-				t.xx, t.xy, t.yy = t.xx+x*x, t.xy+x*y, t.yy+y*y
-				if miss := u.predicted[j] - u.truth[j]; !math.IsNaN(miss) {
-					e.rises[i*targets+j] += float32(y * (y + 2*miss) / float64(donors)) // (miss + y)² - miss²
-				}
+func (f *fold) effectOf(s *swap, donors int) *effect {
+	targets := len(f.units[0].truth)
+	e := &effect{make([]float32, len(f.units)*targets), make([]trend, targets)}
+	var predicted []float64
+	for k, c := range s.copies {
+		u, x := &f.units[c.unit], c.change
+		predicted = predict.AppendAtEveryLevel(predicted[:0], f.key, s.predicted[k], f.search.Trained)
+		for j, now := range predicted {
+			y, t := now-u.predicted[j], &e.trends[j]
+			t.xx, t.xy, t.yy = t.xx+x*x, t.xy+x*y, t.yy+y*y
+			if miss := u.predicted[j] - u.truth[j]; !math.IsNaN(miss) {
+				e.rises[c.unit*targets+j] += float32(y * (y + 2*miss) / float64(donors)) // (miss + y)² - miss²
 			}
 		}
 	}

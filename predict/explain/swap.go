@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/traitfold/traitfold/internal/lists"
 	"github.com/traitfold/traitfold/job"
 	"github.com/traitfold/traitfold/models/inputs"
+	"github.com/traitfold/traitfold/models/linear"
 	"github.com/traitfold/traitfold/search"
 )
 
@@ -35,10 +33,47 @@ func (f *fold) standardise() {
 	}
 }
 
-// link is a column that moves with another: by slope, in its own unit, for each SD of the other.
-type link struct {
-	column int
-	slope  float64
+// swap is copies of the test units, each with a donor's part.
+type swap struct {
+	part
+	copies []copied // by unit, and then by donor
+
+	columns []int     // of the features table that change: the part's own, and then those that move with it
+	slopes  []float64 // by which the latter move, in their own units, for each SD of the part's column
+	z       []float64 // that column, standardised; nil for any other part
+
+	predicted linear.Matrix // for each copy, once the model has been asked
+}
+
+// copied is one copy of a unit.
+type copied struct {
+	unit   int
+	from   []int   // the donor's row for each of the unit's
+	change float64 // the mean change of the swapped column, in SDs
+}
+
+// noSwap is the units as they are.
+func (f *fold) noSwap() *swap {
+	s := &swap{}
+	for i, u := range f.units {
+		s.copies = append(s.copies, copied{unit: i, from: u.rows})
+	}
+	return s
+}
+
+// swaps draws some donors for each unit, for each of some parts.
+func (f *fold) swaps(parts []part, donors int) []*swap {
+	swaps := lists.Map(parts, func(p part) *swap { return &swap{part: p, columns: slices.Clone(p.Columns)} })
+	ofColumns := slices.DeleteFunc(slices.Clone(swaps), func(s *swap) bool { return !s.isColumn() })
+	own := f.z.Rows(lists.Map(ofColumns, func(s *swap) int { return s.Columns[0] }))
+	for i, products := range linear.Product(own, f.z) {
+		ofColumns[i].z = own[i]
+		f.link(ofColumns[i], products)
+	}
+	for _, s := range swaps {
+		f.draw(s, donors)
+	}
+	return swaps
 }
 
 // A correlation links two columns if it is at least weakest, and so many standard errors from 0.
@@ -47,150 +82,76 @@ const (
 	surely  = 4
 )
 
-// links finds the columns that carry some of what one does. Were they left as they are, the model could read it there.
-func (f *fold) links(column int) (all []link) {
+// link adds the columns that carry some of what the swapped one does, given its product with each. Were they left as
+// they are, the model could read it there.
+func (f *fold) link(s *swap, products []float64) {
 	least := max(weakest, math.Tanh(surely/math.Sqrt(float64(max(1, len(f.people)-3)))))
-	for j, z := range f.z {
-		if r := floats.Dot(z, f.z[column]) / float64(len(z)); j != column && math.Abs(r) >= least {
-			all = append(all, link{j, r / f.factor[j]})
-		}
-	}
-	return all
-}
-
-// batch builds a job of changed copies of the test units. Each copy is a person of its own.
-type batch struct {
-	*fold
-	inputs  []job.Input
-	values  [][]float64
-	cells   []float64 // behind values
-	changes []float64 // for each copy: the mean change of the swapped column, in SDs
-	names   []string  // "s0", "s1" and so on, made once
-}
-
-// reset empties the batch, and makes room for some rows.
-func (b *batch) reset(rows int) {
-	b.inputs, b.values, b.changes = b.inputs[:0], b.values[:0], b.changes[:0]
-	b.cells = slices.Grow(b.cells[:0], rows*b.columns())
-	for len(b.names) < rows {
-		b.names = append(b.names, "s"+strconv.Itoa(len(b.names)))
-	}
-}
-
-// add adds a copy of a row to the latest unit, and returns its parts for changing.
-func (b *batch) add(row int) (*job.Input, []float64) {
-	in := b.data.Inputs[row]
-	in.Sample, in.Participant = b.names[len(b.inputs)], b.names[len(b.changes)-1]
-	b.inputs = append(b.inputs, in)
-	var values []float64
-	if b.columns() > 0 {
-		b.cells = append(b.cells, b.data.Features.Values[row]...)
-		values = b.cells[len(b.cells)-b.columns():]
-	}
-	b.values = append(b.values, values)
-	return &b.inputs[len(b.inputs)-1], values
-}
-
-func (b *batch) addUnchanged() {
-	for _, u := range b.units {
-		b.changes = append(b.changes, 0)
-		for _, row := range u.rows {
-			b.add(row)
+	for j, product := range products {
+		if r := product / float64(len(s.z)); j != s.Columns[0] && math.Abs(r) >= least {
+			s.columns, s.slopes = append(s.columns, j), append(s.slopes, r/f.factor[j])
 		}
 	}
 }
 
-// addSwapped adds some copies of each unit, each with a donor's part. For a column, the people are ranked by it, and a
-// unit gets a donor from each equal share of them, which takes most of the luck out of so few.
-func (b *batch) addSwapped(p part, donors int) {
-	random := search.Random(b.search.Seed, "explain", p.Input, p.Feature)
-	order := random.Perm(len(b.people))
-	var links []link
-	var z []float64
-	if p.isColumn() {
-		links, z = b.links(p.Columns[0]), b.z[p.Columns[0]]
-		means := lists.Map(b.people, func(rows []int) (mean float64) {
+// draw makes a swap's copies. For a column, the people are ranked by it, and a unit gets a donor from each equal share
+// of them, which takes most of the luck out of so few.
+func (f *fold) draw(s *swap, donors int) {
+	random := search.Random(f.search.Seed, "explain", s.Input, s.Feature)
+	order := random.Perm(len(f.people))
+	if s.z != nil {
+		means := lists.Map(f.people, func(rows []int) (mean float64) {
 			for _, row := range rows {
-				mean += z[row] / float64(len(rows))
+				mean += s.z[row] / float64(len(rows))
 			}
 			return mean
 		})
 		slices.SortFunc(order, func(i, j int) int { return cmp.Compare(means[i], means[j]) })
 	}
-	for _, u := range b.units {
+	s.copies = make([]copied, 0, donors*len(f.units))
+	from := make([]int, 0, donors*len(f.data.Test))
+	for k, u := range f.units {
 		for share := range donors {
-			donor := b.people[order[(share*len(order)+random.IntN(len(order)))/donors]]
-			b.changes = append(b.changes, 0)
-			first := random.IntN(len(donor))
+			donor := f.people[order[(share*len(order)+random.IntN(len(order)))/donors]]
+			first, change := random.IntN(len(donor)), 0.0
 			for i, row := range u.rows {
-				from := donor[(first+i)%len(donor)]
-				in, values := b.add(row)
-				b.swap(p, from, in, values)
-				if z == nil {
-					continue
-				}
-				change := z[from] - z[row]
-				b.changes[len(b.changes)-1] += change / float64(len(u.rows))
-				for _, l := range links {
-					values[l.column] += l.slope * change
+				given := donor[(first+i)%len(donor)]
+				from = append(from, given)
+				if s.z != nil {
+					change += (s.z[given] - s.z[row]) / float64(len(u.rows))
 				}
 			}
+			s.copies = append(s.copies, copied{k, from[len(from)-len(u.rows):], change})
 		}
 	}
 }
 
-// swap gives a copy one part of another row.
-func (b *batch) swap(p part, from int, in *job.Input, values []float64) {
-	donor := &b.data.Inputs[from]
-	for _, j := range p.Columns {
-		values[j] = b.data.Features.Values[from][j]
+// numbers fills in what a row of a table has in the swap's columns, once it has the part of another.
+func (s *swap) numbers(into []float64, table [][]float64, row, from int) {
+	for k, j := range s.Columns {
+		into[k] = table[from][j]
 	}
-	if p.Tensors != nil {
+	if s.z == nil {
+		return
+	}
+	own, change := table[row], s.z[from]-s.z[row]
+	for k, slope := range s.slopes {
+		into[1+k] = own[s.columns[1+k]] + slope*change
+	}
+}
+
+// input returns all else of a row, once it has the part of another.
+func (s *swap) input(in job.Input, donor *job.Input) job.Input {
+	if s.Tensors != nil {
 		in.Paths = slices.Clone(in.Paths)
 	}
-	for _, j := range p.Tensors {
+	for _, j := range s.Tensors {
 		in.Paths[j] = donor.Paths[j]
 	}
-	if p.Raw {
+	if s.Raw {
 		in.Raw = donor.Raw
 	}
-	if p.partner {
+	if s.partner {
 		in.PartnerSample = donor.PartnerSample
 	}
-}
-
-// job returns the batch as a job, whose test samples are the copies. Their partners follow, unchanged.
-func (b *batch) job() *job.Data {
-	d := *b.data
-	d.Test = b.names[:len(b.inputs):len(b.inputs)]
-	samples := d.Test
-	partnerName := func(sample string) string {
-		if sample == "" || !b.paired {
-			return ""
-		}
-		return "partner-" + sample
-	}
-	partners := map[string]bool{}
-	for i := range b.inputs {
-		in := &b.inputs[i]
-		in.PartnerSample = partnerName(in.PartnerSample)
-		if in.PartnerSample != "" {
-			partners[in.PartnerSample] = true
-		}
-	}
-	for row, in := range b.data.Inputs {
-		in.Sample = partnerName(in.Sample)
-		if partners[in.Sample] {
-			in.Participant, in.PartnerSample = in.Sample, ""
-			b.inputs, samples = append(b.inputs, in), append(samples, in.Sample)
-			if b.columns() > 0 {
-				b.values = append(b.values, b.data.Features.Values[row])
-			}
-		}
-	}
-	d.Inputs = b.inputs
-	if b.columns() > 0 {
-		d.Features = &job.Table{Columns: d.Features.Columns, Samples: samples, Values: b.values}
-	}
-	return &d
+	return in
 }

@@ -1,0 +1,68 @@
+package explain
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/traitfold/traitfold/models/linear"
+)
+
+// sums stands in for a batch where the model is a sum over the columns. It works out only the terms that a swap
+// changes, so the work does not grow with the square of the columns.
+type sums struct {
+	*fold
+	terms     *linear.Terms
+	means     linear.Matrix // of each unit's rows, as the model standardises them
+	unchanged linear.Matrix // each unit's prediction
+	changes   []float64     // room for those of one swap
+}
+
+func newSums(f *fold, terms *linear.Terms) *sums {
+	s := &sums{fold: f, terms: terms, means: linear.NewMatrix(len(f.units), f.columns())}
+	row := make([]float64, f.columns())
+	for i, u := range f.units {
+		for _, at := range u.rows {
+			copy(row, f.data.Features.Values[at])
+			terms.Standardise(row)
+			floats.AddScaled(s.means[i], 1/float64(len(u.rows)), row)
+		}
+	}
+	return s
+}
+
+// ask sets what the model predicts for each of some swaps. The first of all must be noSwap, which goes to the model.
+func (s *sums) ask(ctx context.Context, swaps []*swap) error {
+	if s.unchanged == nil {
+		if err := (&batch{fold: s.fold}).ask(ctx, swaps[:1]); err != nil {
+			return err
+		}
+		s.unchanged, swaps = swaps[0].predicted, swaps[1:]
+	}
+	for _, swap := range swaps {
+		s.predict(swap)
+	}
+	return ctx.Err()
+}
+
+func (s *sums) predict(swap *swap) {
+	terms, width := s.terms.Of(swap.columns), len(swap.columns)
+	s.changes = append(s.changes[:0], make([]float64, width*len(swap.copies))...)
+	changes, row := make(linear.Matrix, len(swap.copies)), make([]float64, width)
+	for k, c := range swap.copies {
+		change := s.changes[k*width:][:width]
+		for i, at := range s.units[c.unit].rows {
+			swap.numbers(row, s.data.Features.Values, at, c.from[i])
+			terms.Standardise(row)
+			floats.AddScaled(change, 1/float64(len(c.from)), row)
+		}
+		for i, j := range swap.columns {
+			change[i] -= s.means[c.unit][j]
+		}
+		changes[k] = change
+	}
+	swap.predicted = linear.Product(changes, terms.Weights)
+	for k, c := range swap.copies {
+		floats.Add(swap.predicted[k], s.unchanged[c.unit])
+	}
+}
