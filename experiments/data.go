@@ -33,6 +33,7 @@ type Dealer struct {
 func (dealer Dealer) parts(control, task string, fold int) parts {
 	var p parts
 	for i, ids := range dealer.Folds[fold-1].Parts() {
+		p[i] = make([]*datasets.Sample, 0, len(*ids))
 		for _, id := range *ids {
 			if s := dealer.samples[id]; s.Task == task {
 				p[i] = append(p[i], s)
@@ -104,11 +105,24 @@ func (dealer Dealer) Labels(control, task string, trained aggregation.Level, fol
 	return dealer.labelled(control, task, fold, trained, trained)
 }
 
+// deal is all that decides which samples and labels a search is handed.
+type deal struct {
+	control, task  string
+	trained        aggregation.Level
+	fold           int
+	fitsValidation bool
+}
+
+func dealOf(s *Search) deal {
+	return deal{s.Model.Control, s.Task, s.Trained, s.Fold, s.Model.kind.FitsValidation}
+}
+
 // Of is Labels for a search. Where a model fits on the validation people, a control that shuffles must shuffle them too.
 func (dealer Dealer) Of(s *Search) *job.Data {
-	d := dealer.Labels(s.Model.Control, s.Task, s.Trained, s.Fold)
-	if s.Model.Control == spec.Shuffled && s.Model.kind.FitsValidation {
-		dealer.shuffle(d, d.Validation, s.Task, s.Fold)
+	of := dealOf(s)
+	d := dealer.Labels(of.control, of.task, of.trained, of.fold)
+	if of.control == spec.Shuffled && of.fitsValidation {
+		dealer.shuffle(d, d.Validation, of.task, of.fold)
 	}
 	return d
 }

@@ -49,10 +49,22 @@ func newArchive(e *Experiment, store *results.Store) (*archive, error) {
 	return a, err
 }
 
-// editions lists those of one model's searches: first the current one, on the device that it last ran on. Unless all
-// are wanted, that is the only one where it is finished.
-func (a *archive) editions(searches []*Search, last results.Environment, all bool) ([]edition, error) {
-	m := searches[0].Model
+// current returns copies of some searches, with the ids and trials that they have in their models' environments.
+func (a *archive) current(searches []*Search, environments map[string]results.Environment) ([]*Search, error) {
+	searches = cloneAll(searches)
+	for _, s := range searches {
+		s.Environment = environments[s.Model.Name]
+	}
+	if err := a.identify(searches, nil); err != nil {
+		return nil, err
+	}
+	return searches, InParallel(searches, func(s *Search) error { return s.Load(a.store) })
+}
+
+// editions lists those of one model's current searches: first themselves. Unless all are wanted, that is the only one
+// where it is finished.
+func (a *archive) editions(searches []*Search, all bool) ([]edition, error) {
+	m, last := searches[0].Model, searches[0].Environment
 	environments := []results.Environment{last}
 	if m.kind.Network || m.Kind == spec.Command {
 		other := results.Environment{Device: job.CUDA, ImageID: last.ImageID}
@@ -63,13 +75,12 @@ func (a *archive) editions(searches []*Search, last results.Environment, all boo
 	}
 	var current, earlier []edition
 	for _, env := range environments {
-		now := edition{searches: cloneAll(searches), device: env.Device, version: m.kind.Version}
-		err := InParallel(now.searches, func(s *Search) error {
-			s.identify(a.Dealer().Of(s), env)
-			return s.Load(a.store)
-		})
-		if err != nil {
-			return nil, err
+		now := edition{searches: searches, device: env.Device, version: m.kind.Version}
+		if env != last {
+			var err error
+			if now.searches, err = a.current(searches, map[string]results.Environment{m.Name: env}); err != nil {
+				return nil, err
+			}
 		}
 		current = append(current, now)
 		if !all && now.finished() == len(searches) {

@@ -23,7 +23,8 @@ type Inputs struct {
 
 	file   *spec.Experiment
 	opened map[string]*features.Input // by their declarations, as JSON
-	facts  func() map[string]string   // that earlier runs recorded
+	feeds  []madeFeed
+	facts  func() map[string]string // that earlier runs recorded
 }
 
 func newInputs(file *spec.Experiment, study *datasets.Study, options Options, facts func() map[string]string) *Inputs {
@@ -201,10 +202,27 @@ func (all *Inputs) Prepare(ctx context.Context, m *Model) error {
 		}
 		inputs = append(inputs, in)
 	}
-	m.Feed = features.NewFeed(inputs, m.kind.Reads)
+	m.Feed = all.feed(inputs, m.kind.Reads)
 	usual := &Model{kind: m.kind, Model: spec.Model{Params: m.Params}}
 	m.ownInputs = m.kind.ReadsDefaults || m.Inputs != nil && !m.StandsAlone() && !sameInputs(all.of(m), all.of(usual))
 	return nil
+}
+
+// feed returns one feed for all the models that read the same, so that its samples are hashed once.
+func (all *Inputs) feed(inputs []*features.Input, reads []features.Form) *features.Feed {
+	for _, made := range all.feeds {
+		if slices.Equal(made.Inputs, inputs) && slices.Equal(made.reads, reads) {
+			return made.Feed
+		}
+	}
+	made := madeFeed{features.NewFeed(inputs, reads), reads}
+	all.feeds = append(all.feeds, made)
+	return made.Feed
+}
+
+type madeFeed struct {
+	*features.Feed
+	reads []features.Form
 }
 
 func sameInputs(a, b []spec.Input) bool {

@@ -49,14 +49,10 @@ func (e *Experiment) Identify(ctx context.Context, pick Selection, settings runn
 	if err := JoinDistinct(problems); err != nil {
 		return nil, err
 	}
-	return searches, InParallel(searches, func(s *Search) error {
-		labels := e.Dealer().Of(s)
-		s.identify(labels, environments[s.Model])
-		if !s.IsBaseline() {
-			return nil
-		}
-		return checkLabels(e.Spec, s, labels)
-	})
+	for _, s := range searches {
+		s.Environment = environments[s.Model]
+	}
+	return searches, e.identify(searches, func(s *Search, labels *job.Data) error { return checkLabels(e.Spec, s, labels) })
 }
 
 // checkLabels refuses a search that would have nothing to learn a target from.

@@ -64,12 +64,20 @@ func (r *Results) load(ctx context.Context, picked []*Search) (err error) {
 	if r.archive, err = newArchive(r.Experiment, r.Store); err != nil {
 		return err
 	}
+	var stored []*Search
 	for _, m := range ModelsOf(picked) {
-		own := searchesOf(m, picked)
-		shown, current := own, own
-		last, hasRun := r.environments[m.Name]
-		if hasRun && r.prepared(ctx, m) {
-			editions, err := r.archive.editions(own, last, false)
+		if _, hasRun := r.environments[m.Name]; hasRun && r.prepared(ctx, m) {
+			stored = append(stored, searchesOf(m, picked)...)
+		}
+	}
+	if stored, err = r.archive.current(stored, r.environments); err != nil {
+		return err
+	}
+	for _, m := range ModelsOf(picked) {
+		shown := searchesOf(m, picked)
+		current := shown
+		if own := searchesOf(m, stored); len(own) > 0 {
+			editions, err := r.archive.editions(own, false)
 			if err != nil {
 				return err
 			}
@@ -85,7 +93,13 @@ func (r *Results) load(ctx context.Context, picked []*Search) (err error) {
 }
 
 func searchesOf(m *Model, all []*Search) []*Search {
-	return slices.DeleteFunc(slices.Clone(all), func(s *Search) bool { return s.Model != m })
+	var own []*Search
+	for _, s := range all {
+		if s.Model == m {
+			own = append(own, s)
+		}
+	}
+	return own
 }
 
 // prepared prepares a model, or else warns that it cannot be.
@@ -119,13 +133,19 @@ func (r *Results) choose(m *Model, editions []edition) edition {
 // device, and an earlier version's until it has been replaced. It also returns the models of which there is no telling.
 func (r *Results) InUse() (ids map[string]bool, untold []*Model, err error) {
 	ids = map[string]bool{}
+	var stored []*Search
 	for _, m := range ModelsOf(r.Searches) {
-		last, hasRun := r.environments[m.Name]
-		if !hasRun || m.Feed == nil {
+		if _, hasRun := r.environments[m.Name]; hasRun && m.Feed != nil {
+			stored = append(stored, searchesOf(m, r.Searches)...)
+		} else {
 			untold = append(untold, m)
-			continue
 		}
-		editions, err := r.archive.editions(searchesOf(m, r.Searches), last, true)
+	}
+	if stored, err = r.archive.current(stored, r.environments); err != nil {
+		return nil, nil, err
+	}
+	for _, m := range ModelsOf(stored) {
+		editions, err := r.archive.editions(searchesOf(m, stored), true)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -143,6 +163,7 @@ func (r *Results) InUse() (ids map[string]bool, untold []*Model, err error) {
 // Predictions returns the test predictions of each finished search's chosen trial.
 func (r *Results) Predictions() ([]Predictions, error) {
 	var all []Predictions
+	tested := map[deal][]string{}
 	for _, s := range r.Searches {
 		chosen, ok := s.Chosen()
 		if !ok {
@@ -152,8 +173,11 @@ func (r *Results) Predictions() ([]Predictions, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Equal(out.Test.Samples, ids(r.Dealer().parts(s.Model.Control, s.Task, s.Fold)[test])) ||
-			!slices.Equal(out.Test.Columns, r.Study.Key.Targets(s.Trained)) {
+		of := dealOf(s)
+		if tested[of] == nil {
+			tested[of] = ids(r.Dealer().parts(of.control, of.task, of.fold)[test])
+		}
+		if !slices.Equal(out.Test.Samples, tested[of]) || !slices.Equal(out.Test.Columns, r.Study.Key.Targets(s.Trained)) {
 			return nil, fmt.Errorf("%s: the predictions of %s are for other samples or targets", r.State.Database(), s)
 		}
 		all = append(all, Predictions{s.Model.Name, s.Model.Control, s.Task, s.Trained, s.Fold, out.Test})
@@ -166,11 +190,11 @@ func (r *Results) TrialsOf(s *Search) []search.Trial {
 	if s.ID == "" || s.Left() == 0 {
 		return s.Trials
 	}
-	attempts := search.Attempts(r.State.Work(s.ID))
-	if len(attempts) == 0 || !r.State.Running() { // a run that was killed leaves its attempts
+	running, found := search.Underway(r.State.Work(s.ID))
+	if !found || !r.State.Running() { // a run that was killed leaves its attempt
 		return s.Trials
 	}
-	trials, running := slices.Clone(s.Trials), attempts[len(attempts)-1]
+	trials := slices.Clone(s.Trials)
 	if running.Number > len(trials) {
 		return append(trials, running)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/traitfold/traitfold/aggregation"
+	"github.com/traitfold/traitfold/datasets"
 	"github.com/traitfold/traitfold/internal/lists"
 	"github.com/traitfold/traitfold/job"
 	"github.com/traitfold/traitfold/scoring"
@@ -12,7 +13,7 @@ import (
 
 // SeriesOf joins predictions with an experiment's labels, at their own level and at every level above it.
 func SeriesOf(e *Experiment, all []Predictions, how scoring.Method) []*scoring.Series {
-	j := joiner{e: e, how: how, means: map[meanOf][]float64{}}
+	j := joiner{e: e, how: how, means: map[meanOf][]float64{}, units: map[deal]testUnits{}}
 	type name struct {
 		model, task    string
 		trained, level aggregation.Level
@@ -49,6 +50,7 @@ type joiner struct {
 	e     *Experiment
 	how   scoring.Method
 	means map[meanOf][]float64
+	units map[deal]testUnits
 }
 
 // meanOf names a training mean. It has a control only where that changes the mean.
@@ -85,20 +87,36 @@ func (j joiner) trainingMean(p Predictions, level aggregation.Level) []float64 {
 	return j.means[of]
 }
 
-func (j joiner) tested(p Predictions, level aggregation.Level) scoring.Tested {
-	study := j.e.Study
-	samples := lists.Map(p.Test.Samples, study.Sample)
-	d := job.Data{Unit: study.Unit}
+// testUnits returns the units of some predictions' samples: the rows of each, and its first sample.
+func (j joiner) testUnits(p Predictions) testUnits {
+	of := deal{control: p.Control, task: p.Task, fold: p.Fold}
+	if known := j.units[of]; known.rows != nil && slices.Equal(known.samples, p.Test.Samples) {
+		return known
+	}
+	samples := lists.Map(p.Test.Samples, j.e.Study.Sample)
+	d := job.Data{Unit: j.e.Study.Unit}
 	for _, s := range samples {
 		d.Inputs = append(d.Inputs, job.Input{Sample: s.ID, Participant: s.Participant})
 	}
+	rows := d.Units(p.Test)
+	j.units[of] = testUnits{p.Test.Samples, rows, lists.Map(rows, func(unit []int) *datasets.Sample { return samples[unit[0]] })}
+	return j.units[of]
+}
+
+type testUnits struct {
+	samples []string
+	rows    [][]int
+	firsts  []*datasets.Sample
+}
+
+func (j joiner) tested(p Predictions, level aggregation.Level) scoring.Tested {
+	units := j.testUnits(p)
 	t := scoring.Tested{Fold: p.Fold, Samples: p.Test.Samples, Baseline: j.trainingMean(p, level)}
-	for _, unit := range d.Units(p.Test) {
-		rows := lists.Map(unit, func(row int) []float64 { return p.Test.Values[row] })
-		first := samples[unit[0]]
+	for i, first := range units.firsts {
+		rows := lists.Map(units.rows[i], func(row int) []float64 { return p.Test.Values[row] })
 		t.People = append(t.People, first.Participant)
 		t.Truth = append(t.Truth, j.e.Dealer().labels(first, p.Control, p.Trained, level))
-		t.Predicted = append(t.Predicted, j.how.Predict(study.Key, rows, p.Trained, level))
+		t.Predicted = append(t.Predicted, j.how.Predict(j.e.Study.Key, rows, p.Trained, level))
 	}
 	return t
 }

@@ -51,8 +51,8 @@ func (s *Scores) annotate(t *Table, lines []Line, columns []column) {
 				omitted += score.Omitted
 			}
 		}
-		for _, fold := range l.Folds {
-			if !l.Small() {
+		if !l.Small() {
+			for _, fold := range l.Folds {
 				smallest = min(smallest, len(fold.People))
 			}
 		}

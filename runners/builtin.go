@@ -3,6 +3,7 @@ package runners
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/traitfold/traitfold/job"
@@ -16,7 +17,7 @@ type builtIn struct {
 	model models.Model
 }
 
-func (b *builtIn) fit(ctx context.Context, a search.Attempt) (predictions job.Table, err error) {
+func (b *builtIn) fit(ctx context.Context, a search.Attempt) (outcome search.Outcome, err error) {
 	defer func() {
 		switch cause := recover().(type) { // which is how GoMLX reports errors
 		case nil:
@@ -32,13 +33,15 @@ func (b *builtIn) fit(ctx context.Context, a search.Attempt) (predictions job.Ta
 	if b.model == nil {
 		kind, ok := models.Lookup(b.kind)
 		if !ok {
-			return job.Table{}, fmt.Errorf("this build has no model of kind %s", b.kind)
+			return outcome, fmt.Errorf("this build has no model of kind %s", b.kind)
 		}
 		if b.model, err = kind.Open(a.Data); err != nil {
-			return job.Table{}, err
+			return outcome, err
 		}
 	}
-	return b.model.Fit(ctx, a.Spec, filepath.Join(a.Dir, job.OutDir))
+	predictions, err := b.model.Fit(ctx, a.Spec, a.Dir)
+	epochs, _ := os.ReadFile(filepath.Join(a.Dir, job.HistoryFile)) // only the networks write one
+	return search.Outcome{Predictions: predictions, Out: a.Dir, Epochs: string(epochs)}, err
 }
 
 func (b *builtIn) close() {

@@ -61,31 +61,59 @@ func (c *command) show(recordings []string, mirrors string) (err error) {
 	return err
 }
 
-// fit runs a trial on the data in a search's data folder.
-func (c command) fit(ctx context.Context, a search.Attempt, data string) (job.Table, error) {
-	// Copies, so that a model which edits its inputs cannot reach the next trial.
-	for _, name := range []string{job.InputsFile, job.FeaturesFile, job.TrainFile, job.ValidationFile, job.TestFile} {
-		err := copyFile(filepath.Join(data, name), filepath.Join(a.Dir, name), 0o666)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return job.Table{}, err
-		}
+// What a command's attempt has in its folder.
+const (
+	jobDir  = "job"
+	logFile = "log.txt"
+)
+
+// maxEpochsBytes limits the history.jsonl that is kept with a trial.
+const maxEpochsBytes = 4 << 20
+
+// layOut makes an attempt's job folder, with job.json and an empty out, and has fill add the data.
+func layOut(a search.Attempt, fill func(dir string) error) error {
+	dir := filepath.Join(a.Dir, jobDir)
+	if err := os.MkdirAll(filepath.Join(dir, job.OutDir), 0o777); err != nil {
+		return err
 	}
-	c.inputs = []string{data}
-	return c.predictions(ctx, a)
+	return errors.Join(a.Spec.Write(dir), fill(dir))
 }
 
-// predictions runs a model on a job folder that is ready, and reads what it predicts.
+// fit runs a trial on the data in a search's data folder.
+func (c command) fit(ctx context.Context, a search.Attempt, data string) (search.Outcome, error) {
+	// Copies, so that a model which edits its inputs cannot reach the next trial.
+	err := layOut(a, func(dir string) error {
+		for _, name := range []string{job.InputsFile, job.FeaturesFile, job.TrainFile, job.ValidationFile, job.TestFile} {
+			err := copyFile(filepath.Join(data, name), filepath.Join(dir, name), 0o666)
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return search.Outcome{}, err
+	}
+	c.inputs = []string{data}
+	predicted, err := c.predictions(ctx, a)
+	dir := filepath.Join(a.Dir, jobDir)
+	epochs, _ := job.ReadOutput(dir, job.HistoryFile, maxEpochsBytes) // a model need write none
+	return search.Outcome{Predictions: predicted, Out: filepath.Join(dir, job.OutDir), Epochs: string(epochs)}, err
+}
+
+// predictions runs a model on an attempt that is laid out, and reads what it predicts.
 func (c command) predictions(ctx context.Context, a search.Attempt) (predicted job.Table, err error) {
-	err = c.run(ctx, a.Dir, a.Log, func() (err error) {
-		predicted, err = job.ReadPredictions(a.Dir, a.Data.Wanted(), a.Data.Targets())
+	dir := filepath.Join(a.Dir, jobDir)
+	err = c.run(ctx, dir, func() (err error) {
+		predicted, err = job.ReadPredictions(dir, a.Data.Wanted(), a.Data.Targets())
 		return err
 	})
 	return predicted, err
 }
 
 // run runs the command on a job folder, and if it succeeds, calls read. An error of either ends with the command's log.
-func (c command) run(ctx context.Context, dir, logPath string, read func() error) error {
-	file, err := os.Create(logPath)
+func (c command) run(ctx context.Context, dir string, read func() error) error {
+	file, err := os.Create(filepath.Join(filepath.Dir(dir), logFile))
 	if err != nil {
 		return err
 	}

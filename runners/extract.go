@@ -163,13 +163,13 @@ func (c command) extract(ctx context.Context, t task, fill func(string) error) (
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(attempt, "job")
+	dir := filepath.Join(attempt, jobDir)
 	if err := errors.Join(os.Mkdir(dir, 0o777), fill(dir), c.order.sound(t)); err != nil {
 		return "", err
 	}
 	if err := c.show(t.batch.Recordings, ""); err != nil {
 		return "", err
 	}
-	err = c.run(ctx, dir, filepath.Join(attempt, "log.txt"), func() error { return nil })
+	err = c.run(ctx, dir, func() error { return nil })
 	return dir, cmp.Or(c.order.sound(t), err)
 }

@@ -35,11 +35,8 @@ func Fit(ctx context.Context, exp *spec.Experiment, model spec.Model, s job.Spec
 	if err != nil {
 		return job.Table{}, err
 	}
-	return predicted, os.Rename(filepath.Join(folder, onceDir, job.OutDir), out)
+	return predicted, os.Rename(filepath.Join(folder, jobDir, job.OutDir), out)
 }
-
-// onceDir is the job folder of once, within its own.
-const onceDir = "job"
 
 func once(ctx context.Context, exp *spec.Experiment, model spec.Model, s job.Spec, data *job.Data, folder string) (job.Table, error) {
 	m := &machine{exp: exp}
@@ -53,8 +50,8 @@ func once(ctx context.Context, exp *spec.Experiment, model spec.Model, s job.Spe
 		return job.Table{}, err
 	}
 	s.Version, s.Device = job.Version, job.CPU
-	a := search.Attempt{Spec: s, Data: data, Dir: filepath.Join(folder, onceDir), Log: filepath.Join(folder, "log.txt")}
-	if err := errors.Join(os.MkdirAll(filepath.Join(a.Dir, job.OutDir), 0o777), s.Write(a.Dir), data.Write(a.Dir)); err != nil {
+	a := search.Attempt{Spec: s, Data: data, Dir: folder}
+	if err := layOut(a, data.Write); err != nil {
 		return job.Table{}, err
 	}
 	c := command{program: modelProgram(model), home: home, order: o, engine: engine}

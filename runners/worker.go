@@ -94,7 +94,7 @@ func tune(ctx context.Context, t task, o order, engine containers.Engine) error 
 		if err := c.show(t.plan.Recordings, mirrors); err != nil {
 			return err
 		}
-		loop.fit = func(ctx context.Context, a search.Attempt) (job.Table, error) {
+		loop.fit = func(ctx context.Context, a search.Attempt) (search.Outcome, error) {
 			return c.fit(ctx, a, filepath.Join(t.dir, search.DataDir))
 		}
 	} else {
@@ -112,25 +112,24 @@ func tune(ctx context.Context, t task, o order, engine containers.Engine) error 
 type trainer struct {
 	task  task
 	order order
-	fit   func(context.Context, search.Attempt) (job.Table, error)
+	fit   func(context.Context, search.Attempt) (search.Outcome, error)
 	halt  func(error) // ends the search and leaves no record of this trial, for a fault that is not the model's
 }
 
 func (t trainer) Train(ctx context.Context, a search.Attempt) (search.Outcome, error) {
-	outcome := search.Outcome{Device: t.task.device, ImageID: t.order.ImageID}
-	if t.order.GPUName != "" {
-		outcome.Device += " (" + t.order.GPUName + ")"
-	}
 	if limit := t.order.TimeLimit; limit > 0 {
 		var cancel func()
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("was stopped at the time limit of %s; if it needs longer, raise --time-limit", limit))
 		defer cancel()
 	}
 	if err := t.sound(); err != nil {
-		return outcome, err
+		return search.Outcome{}, err
 	}
-	var err error
-	outcome.Predictions, err = t.fit(ctx, a)
+	outcome, err := t.fit(ctx, a)
+	outcome.Device, outcome.ImageID = t.task.device, t.order.ImageID
+	if t.order.GPUName != "" {
+		outcome.Device += " (" + t.order.GPUName + ")"
+	}
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
 		err = fmt.Errorf("the model %w", context.Cause(ctx))
 	}

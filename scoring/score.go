@@ -81,7 +81,8 @@ func (s *Series) score(m *Metric, how Method, tallies [][]metrics.Tally) []Score
 		groups = [][][]metrics.Tally{tallies}
 	}
 	n, of := len(s.Targets), m.on(s)
-	values := make([][]float64, n+1) // [target, then their mean][group]
+	mustVary := m == PCC && pooled && !s.Small() // or constants that differ between folds would correlate
+	values := make([][]float64, n+1)             // [target, then their mean][group]
 	for _, folds := range groups {
 		cells := make([]float64, n)
 		for target := range cells {
@@ -90,7 +91,7 @@ func (s *Series) score(m *Metric, how Method, tallies [][]metrics.Tally) []Score
 				all.Join(&fold[target])
 			}
 			cells[target] = of(all)
-			if m == PCC && pooled && !s.Small() && !s.varies(target) { // constants that differ between folds
+			if mustVary && !s.varies(target) {
 				cells[target] = math.NaN()
 			}
 		}

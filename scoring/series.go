@@ -139,7 +139,11 @@ func Samples(folds ...Tested) int {
 }
 
 func distinct(folds []Tested, ids func(Tested) []string) int {
-	seen := map[string]bool{}
+	most := 0
+	for _, t := range folds {
+		most += len(ids(t))
+	}
+	seen := make(map[string]bool, most)
 	for _, t := range folds {
 		for _, id := range ids(t) {
 			seen[id] = true
@@ -156,11 +160,18 @@ func Column(target int, folds ...Tested) (truth, predicted, baseline []float64) 
 	}
 	truth, predicted, baseline = make([]float64, 0, units), make([]float64, 0, units), make([]float64, 0, units)
 	for _, t := range folds {
-		for unit := range t.Truth {
-			truth = append(truth, t.Truth[unit][target])
-			predicted = append(predicted, t.Predicted[unit][target])
+		truth, predicted = appendColumn(truth, t.Truth, target), appendColumn(predicted, t.Predicted, target)
+		for range t.Truth {
 			baseline = append(baseline, t.Baseline[target])
 		}
 	}
 	return truth, predicted, baseline
+}
+
+func appendColumn(column []float64, rows [][]float64, j int) []float64 {
+	column = slices.Grow(column, len(rows))
+	for _, row := range rows {
+		column = append(column, row[j])
+	}
+	return column
 }

@@ -39,8 +39,9 @@ func (s *Series) Variation() float64 {
 // spread returns the sums of squares behind Variation, for one target.
 func (s *Series) spread(target int) (labels, predictions float64) {
 	var units, alone int
+	var truth, predicted []float64
 	for _, t := range s.Folds {
-		truth, predicted, _ := Column(target, t)
+		truth, predicted = appendColumn(truth[:0], t.Truth, target), appendColumn(predicted[:0], t.Predicted, target)
 		labels += squares(truth)
 		predictions += squares(predicted)
 		units += len(truth)
@@ -70,11 +71,17 @@ func squares(values []float64) float64 {
 
 // varies reports whether a target's predictions tell people apart, and so have a correlation.
 func (s *Series) varies(target int) bool {
-	if s.Shape == Baseline || s.Source != nil && s.Source.Variation() == 0 {
+	if s.Shape == Baseline || s.Source != nil && s.Source.fixed() {
 		return false
 	}
 	_, predictions := s.spread(target)
 	return predictions > 0
+}
+
+// fixed reports whether Variation is 0. The first target mostly shows that it is not.
+func (s *Series) fixed() bool {
+	_, first := s.spread(0)
+	return first == 0 && s.Variation() == 0
 }
 
 // Recentred returns the series with each fold's predictions moved as if all folds had one training mean.

@@ -2,6 +2,7 @@ package search
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -19,10 +20,9 @@ import (
 
 const (
 	attemptPrefix = "attempt-"
-	trialPrefix   = "trial-"
+	outPrefix     = "out-"
 	recordPrefix  = "record-" // of a file with a line of JSON, then the predictions
-	jobDir        = "job"
-	logFile       = "log.txt"
+	startedFile   = "started"
 )
 
 // Record is a finished trial with what it made.
@@ -73,13 +73,9 @@ func (n Numbers) Rows(rows, columns int) ([][]float64, error) {
 	return matrix, nil
 }
 
-func trialDir(dir string, number int) string {
-	return filepath.Join(dir, fmt.Sprintf("%s%03d", trialPrefix, number))
-}
-
 // OutDir returns the out folder of a finished trial. Only the History's Contenders keep it.
 func OutDir(dir string, number int) string {
-	return filepath.Join(trialDir(dir, number), jobDir, job.OutDir)
+	return filepath.Join(dir, fmt.Sprintf("%s%03d", outPrefix, number))
 }
 
 // Reader hands over each finished trial of a search folder once, while the search may still be going.
@@ -117,18 +113,13 @@ func readRecord(path string) (record Record, whole bool) {
 	return record, whole && (record.Seal == 0 || record.Seal == record.seal())
 }
 
-// Attempts returns the trials that have started in a search folder and not finished, by number.
-func Attempts(dir string) []Trial {
-	folders, _ := list(dir, attemptPrefix) // a search that has just ended has no folder, and no attempts
-	var trials []Trial
-	for _, folder := range folders {
-		var s job.Spec
-		if job.ReadJSON(filepath.Join(folder, jobDir, job.SpecFile), &s) == nil {
-			trials = append(trials, Trial{Number: s.Trial, Status: Running, Params: s.Params, Seed: s.Seed, Device: s.Device})
-		}
-	}
-	slices.SortFunc(trials, func(a, b Trial) int { return a.Number - b.Number })
-	return trials
+// Underway returns the trial that has started in a search folder and not finished, if there is one.
+func Underway(dir string) (t Trial, found bool) {
+	attempts, _ := list(dir, attemptPrefix) // a search that has just ended has no folder, and no attempts
+	started, _ := os.ReadFile(filepath.Join(dir, startedFile))
+	last := started[bytes.LastIndexByte(started, '\n')+1:]
+	found = len(attempts) > 0 && job.DecodeJSON(last, &t) == nil
+	return t, found
 }
 
 // list returns the paths in dir whose names have a prefix. Unlike a glob, it takes any name for dir.
@@ -143,8 +134,10 @@ func list(dir, prefix string) ([]string, error) {
 	return paths, err
 }
 
-// commit makes an attempt the finished trial, by the last rename. If its folder is to be kept, that moves first.
-func commit(dir, attempt string, record Record, keep bool) error {
+// commit makes an attempt the finished trial, by the last rename, and removes its folder. If the trial's out folder is
+// to be kept, that moves first.
+func commit(dir string, tried attempted, keep bool) error {
+	record := tried.Record
 	record.Checksum = crc32.ChecksumIEEE(record.Predictions)
 	// As it will be read back: JSON replaces bytes that are not UTF-8.
 	record.Message = strings.ToValidUTF8(record.Message, "\uFFFD")
@@ -154,23 +147,35 @@ func commit(dir, attempt string, record Record, keep bool) error {
 	if err != nil {
 		return err
 	}
-	name, kept := fmt.Sprintf("%s%03d", recordPrefix, record.Number), trialDir(dir, record.Number)
+	draft, kept := tried.folder+".record", OutDir(dir, record.Number)
 	content := slices.Concat(line, []byte("\n"), record.Predictions)
-	err = errors.Join(os.WriteFile(filepath.Join(attempt, name), content, 0o666), os.RemoveAll(kept))
+	err = errors.Join(os.WriteFile(draft, content, 0o666), os.RemoveAll(kept))
 	if keep && err == nil {
-		attempt, err = kept, os.Rename(attempt, kept)
+		err = os.Rename(tried.out, kept)
 	}
 	if err != nil {
 		return err
 	}
-	return os.Rename(filepath.Join(attempt, name), filepath.Join(dir, name))
+	if err := os.Rename(draft, filepath.Join(dir, fmt.Sprintf("%s%03d", recordPrefix, record.Number))); err != nil {
+		return err
+	}
+	return os.RemoveAll(tried.folder)
 }
 
-// newAttempt returns a fresh folder that holds only an empty job/out.
-func newAttempt(dir string) (string, error) {
-	folder, err := os.MkdirTemp(dir, attemptPrefix)
+// newAttempt notes that a trial has started, and returns a fresh, empty folder for it.
+func newAttempt(dir string, t Trial) (string, error) {
+	line, err := json.Marshal(t)
 	if err != nil {
 		return "", err
 	}
-	return folder, os.MkdirAll(filepath.Join(folder, jobDir, job.OutDir), 0o777)
+	started, err := os.OpenFile(filepath.Join(dir, startedFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return "", err
+	}
+	_, err = fmt.Fprintf(started, "\n%s", line)
+	if err := errors.Join(err, started.Close()); err != nil {
+		return "", err
+	}
+	folder := filepath.Join(dir, attemptPrefix+rand.Text()) // MkdirTemp would shut a lab's other users out of the weights
+	return folder, os.Mkdir(folder, 0o777)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -24,19 +23,17 @@ type Trainer interface {
 type Attempt struct {
 	Spec job.Spec
 	Data *job.Data // the same for every trial of the search
-	Dir  string    // a fresh job folder, with job.json and an empty out
-	Log  string    // a path outside the job folder, for what the model prints
+	Dir  string    // a fresh, empty folder
 }
 
 // Outcome is what a trial made.
 type Outcome struct {
 	Predictions job.Table // for Data.Wanted() and Data.Targets(), in their order
+	Out         string    // the folder that the model wrote into: the attempt's own, or one within it
+	Epochs      string    // the model's history.jsonl
 	Device      string    // the one really used
 	ImageID     string    // of the container, if any
 }
-
-// maxEpochsBytes limits the history.jsonl that is kept with a trial.
-const maxEpochsBytes = 4 << 20
 
 // Run works through the search in dir until its budget is spent. It passes over trials that are stored or already
 // in the folder, except failed ones. An error means that the search could not go on, not that a trial failed.
@@ -55,23 +52,20 @@ func Run(ctx context.Context, dir string, plan Plan, data *job.Data, trainer Tra
 		next := Trial{Number: len(history) + 1, Basis: history.basis()}
 		next.Params = plan.Model.Params.With(bayes.Propose(plan.Model.Search, observations(history), uint64(plan.Seed)))
 		next.Seed = Seed(plan.Seed, next.Number)
-		folder, record, err := attempt(ctx, dir, plan, data, next, trainer)
+		tried, err := attempt(ctx, dir, plan, data, next, trainer)
 		if err != nil {
 			return err
 		}
 		before, _ := history.Best()
-		history = append(history, record.Trial)
+		history = append(history, tried.Trial)
 		kept := history.Contenders()
-		if err := commit(dir, folder, record, kept.Has(record.Number)); err != nil {
+		if err := commit(dir, tried, kept.Has(tried.Number)); err != nil {
 			return err
 		}
-		if !kept.Has(record.Number) {
-			err = os.RemoveAll(folder)
-		} else if !kept.Has(before.Number) {
-			err = os.RemoveAll(trialDir(dir, before.Number))
-		}
-		if err != nil {
-			return err
+		if kept.Has(tried.Number) && !kept.Has(before.Number) {
+			if err := os.RemoveAll(OutDir(dir, before.Number)); err != nil {
+				return err
+			}
 		}
 		history = history.extend(known, plan.Trials)
 	}
@@ -83,21 +77,21 @@ func trainAgain(ctx context.Context, dir string, plan Plan, data *job.Data, trai
 	if !lacksWeights(dir, plan) {
 		return nil
 	}
-	folder, record, err := attempt(ctx, dir, plan, data, plan.Earlier[plan.Again-1], trainer)
+	tried, err := attempt(ctx, dir, plan, data, plan.Earlier[plan.Again-1], trainer)
 	if err != nil {
 		return err
 	}
-	if record.Status != Done {
-		return fmt.Errorf("trial %d was trained again for its weights, and %s: %s", plan.Again, record.Status, record.Message)
+	if tried.Status != Done {
+		return fmt.Errorf("trial %d was trained again for its weights, and %s: %s", plan.Again, tried.Status, tried.Message)
 	}
-	return os.Rename(folder, trialDir(dir, plan.Again))
+	return os.Rename(tried.out, OutDir(dir, plan.Again))
 }
 
 func lacksWeights(dir string, plan Plan) bool {
 	if plan.Again == 0 {
 		return false
 	}
-	_, err := os.Stat(trialDir(dir, plan.Again))
+	_, err := os.Stat(OutDir(dir, plan.Again))
 	return err != nil
 }
 
@@ -141,49 +135,37 @@ func finished(dir string) ([]Trial, error) {
 	return trials, err
 }
 
-// attempt runs a trial, of which the number, basis, parameters and seed are set, in a fresh folder within dir.
-func attempt(ctx context.Context, dir string, plan Plan, data *job.Data, t Trial, trainer Trainer) (string, Record, error) {
-	if err := ctx.Err(); err != nil {
-		return "", Record{}, err
-	}
-	folder, err := newAttempt(dir)
-	if err != nil {
-		return "", Record{}, err
-	}
-	record, err := train(ctx, folder, plan, data, t, trainer)
-	if err != nil {
-		_ = os.RemoveAll(folder) // or else the next run does
-	}
-	return folder, record, err
+// attempted is a trial that has run, and is not yet committed.
+type attempted struct {
+	Record
+	folder, out string
 }
 
-func train(ctx context.Context, folder string, plan Plan, data *job.Data, t Trial, trainer Trainer) (Record, error) {
-	record := Record{Trial: Trial{Number: t.Number, Basis: t.Basis, Params: t.Params, Seed: t.Seed}}
-	a := Attempt{
-		Spec: job.Spec{
-			Version: job.Version, Mode: job.Fit, Task: plan.Task, Level: plan.Level, Fold: plan.Fold, Trial: t.Number,
-			Seed: record.Seed, Device: plan.Device, Params: record.Params, Targets: data.Targets(), Unit: plan.Unit,
-			SearchSeed: plan.Seed,
-		},
-		Data: data,
-		Dir:  filepath.Join(folder, jobDir),
-		Log:  filepath.Join(folder, logFile),
+// attempt runs a trial, of which the number, basis, parameters and seed are set, in a fresh folder within dir.
+func attempt(ctx context.Context, dir string, plan Plan, data *job.Data, t Trial, trainer Trainer) (attempted, error) {
+	if err := ctx.Err(); err != nil {
+		return attempted{}, err
 	}
-	if err := a.Spec.Write(a.Dir); err != nil {
-		return Record{}, err
+	t = Trial{Number: t.Number, Basis: t.Basis, Status: Running, Params: t.Params, Seed: t.Seed, Device: plan.Device}
+	folder, err := newAttempt(dir, t)
+	if err != nil {
+		return attempted{}, err
 	}
-
+	order := job.Spec{
+		Version: job.Version, Mode: job.Fit, Task: plan.Task, Level: plan.Level, Fold: plan.Fold, Trial: t.Number,
+		Seed: t.Seed, Device: plan.Device, Params: t.Params, Targets: data.Targets(), Unit: plan.Unit,
+		SearchSeed: plan.Seed,
+	}
 	start := time.Now()
-	outcome, err := trainer.Train(ctx, a)
+	outcome, err := trainer.Train(ctx, Attempt{Spec: order, Data: data, Dir: folder})
 	if err != nil && ctx.Err() != nil {
-		return Record{}, ctx.Err()
+		_ = os.RemoveAll(folder) // or else the next run does
+		return attempted{}, ctx.Err()
 	}
-	record.Seconds, record.Device, record.ImageID = time.Since(start).Seconds(), outcome.Device, outcome.ImageID
+	t.Seconds, t.Device, t.ImageID = time.Since(start).Seconds(), outcome.Device, outcome.ImageID
+	record := Record{Trial: t, Epochs: outcome.Epochs}
 	record.judge(data, outcome.Predictions, err)
-	if epochs, err := job.ReadOutput(a.Dir, job.HistoryFile, maxEpochsBytes); err == nil {
-		record.Epochs = string(epochs)
-	}
-	return record, nil
+	return attempted{record, folder, outcome.Out}, nil
 }
 
 // judge sets the status, and takes the loss from the predictions: no model reports its own.

@@ -23,7 +23,10 @@ type guess struct {
 
 func (g *guess) Train(_ context.Context, a Attempt) (Outcome, error) {
 	g.trained = append(g.trained, a.Spec.Trial)
-	out := filepath.Join(a.Dir, job.OutDir)
+	if running, _ := Underway(filepath.Dir(a.Dir)); running.Number != a.Spec.Trial || running.Status != Running {
+		panic(fmt.Sprint("a trial must show as running: ", running))
+	}
+	out := a.Dir
 	if left, err := os.ReadDir(out); err != nil || len(left) > 0 {
 		panic(fmt.Sprint("a trial's out folder must start empty: ", left, err))
 	}
@@ -39,7 +42,7 @@ func (g *guess) Train(_ context.Context, a Attempt) (Outcome, error) {
 		x += add
 	}
 	table := job.Table{Columns: a.Data.Targets(), Samples: a.Data.Wanted(), Values: [][]float64{{x}, {x}}}
-	return Outcome{Predictions: table, Device: job.CPU}, nil
+	return Outcome{Predictions: table, Out: out, Device: job.CPU}, nil
 }
 
 func must(t *testing.T, err error) {
@@ -72,12 +75,17 @@ func history(t *testing.T, dir string) History {
 
 func run(t *testing.T, dir string, mishap func(int) (float64, error)) []int {
 	g := &guess{mishap: mishap}
-	plan, err := ReadPlan(dir)
-	must(t, err)
-	data, err := plan.ReadData(dir)
-	must(t, err)
-	must(t, Run(t.Context(), dir, plan, data, g))
+	must(t, runFolder(t.Context(), dir, g))
 	return g.trained
+}
+
+func runFolder(ctx context.Context, dir string, trainer Trainer) error {
+	plan, errPlan := ReadPlan(dir)
+	data, errData := plan.ReadData(dir)
+	if err := errors.Join(errPlan, errData); err != nil {
+		return err
+	}
+	return Run(ctx, dir, plan, data, trainer)
 }
 
 func TestLossComesFromPredictionsAndOnlyTheBestKeepsItsWeights(t *testing.T) {
@@ -105,14 +113,14 @@ func TestMishapsEndAsAnUnbrokenSearchDoes(t *testing.T) {
 	interrupted := folder(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	err := Run(ctx, interrupted, &guess{mishap: func(trial int) (float64, error) {
+	err := runFolder(ctx, interrupted, &guess{mishap: func(trial int) (float64, error) {
 		if trial == 5 {
 			cancel()
 		}
 		return 0, ctx.Err()
 	}})
-	if !errors.Is(err, context.Canceled) || len(Attempts(interrupted)) > 0 {
-		t.Fatalf("error %v, attempts %v", err, Attempts(interrupted))
+	if trial, running := Underway(interrupted); !errors.Is(err, context.Canceled) || running {
+		t.Fatalf("error %v, trial %v", err, trial)
 	}
 	if trained := run(t, interrupted, nil); !slices.Equal(trained, []int{5, 6}) {
 		t.Errorf("after an interruption, trained %v", trained)
@@ -165,8 +173,8 @@ func TestSeedsAreStable(t *testing.T) {
 func TestADamagedRecordCountsAsAnInterruptedTrial(t *testing.T) {
 	dir := t.TempDir()
 	record := Record{Trial: Trial{Number: 1, Status: Done, Loss: 0.25, Params: spec.Params{"lr": 1e-7}, Message: "\xff"}, Predictions: Pack([][]float64{{1}})}
-	folder, err := newAttempt(dir)
-	if err := errors.Join(err, commit(dir, folder, record, false)); err != nil {
+	folder, err := newAttempt(dir, record.Trial)
+	if err := errors.Join(err, commit(dir, attempted{record, folder, folder}, false)); err != nil {
 		t.Fatal(err)
 	}
 	path := filepath.Join(dir, "record-001")

@@ -3,8 +3,9 @@
 //
 //	search.json        the Plan
 //	data/              the job's tensors, and its CSV files if another process is to read them
-//	attempt-*/         a trial while it runs: job/ and log.txt
-//	trial-003/         the same folder, renamed, while trial 3 is or may become the best
+//	started            a line for each trial that has begun
+//	attempt-*/         a trial while it runs
+//	out-003/           what its model wrote, while trial 3 is or may become the best
 //	record-003         appears once trial 3 has finished
 package search
 

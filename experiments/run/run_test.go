@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"sync"
 	"testing"
@@ -65,5 +66,22 @@ func TestLostWeightsCostOneTrialEach(t *testing.T) {
 	plan, err = run.Replacements(t.Context(), r.Experiment, r.Searches)
 	if err != nil || plan != nil || fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("the plan is still %q, or the predictions have changed: %v", plan, err)
+	}
+}
+
+// In this process, models are handed the study's own rows.
+func TestNoModelChangesItsData(t *testing.T) {
+	const rest = "split: {folds: 3}\nsweep: {trials: 1}\nlevels: [trait]\nmodels: [{kind: ridge}, {kind: elasticnet}, " +
+		"{kind: forest}, {kind: auto}, {kind: mlp, params: {epochs: 1}}]\n"
+	e := open(t, studytest.Study{People: 40, Rest: rest}.Write(t))
+	e.Study.Features.Values[0][0] = math.NaN()
+	numbers := func() string { return fmt.Sprint(e.Study.Features, e.Study.Samples) }
+	before := numbers()
+	summary, err := run.Run(t.Context(), e, studytest.Quietly(experiments.Selection{}))
+	if err != nil || summary.Trained != 18 || summary.Failures != nil {
+		t.Fatal(summary, err)
+	}
+	if numbers() != before {
+		t.Error("the study's labels or features have changed")
 	}
 }

@@ -5,7 +5,7 @@ import "slices"
 
 // Map returns each value changed, or nil for no values.
 func Map[T, U any](values []T, change func(T) U) []U {
-	var changed []U
+	changed := slices.Grow([]U(nil), len(values))
 	for _, value := range values {
 		changed = append(changed, change(value))
 	}
