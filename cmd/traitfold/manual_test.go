@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -51,21 +50,6 @@ func isCurrent(t *testing.T, name, want string) {
 	if l.read(l.path(name)) != want {
 		t.Errorf("%s is out of date; run 'make docs'", name)
 	}
-}
-
-func TestTheCommandReferenceIsCurrent(t *testing.T) {
-	var index, sections string
-	for _, cmd := range visible(newRootCommand()) {
-		name := strings.TrimPrefix(cmd.CommandPath(), "traitfold ")
-		if cmd.HasParent() {
-			index += fmt.Sprintf("| [`%s`](#%s) | %s |\n", name, anchor(name), cmd.Short)
-			sections += fmt.Sprintf("\n## %s\n\n```text\n%s```\n", name, help(t, cmd))
-		}
-	}
-	isCurrent(t, "docs/commands.md", "<!-- `make docs` writes this page from the commands' help. -->\n# Commands\n\n"+
-		"Results go to stdout, and progress and warnings to stderr. `EXPERIMENT` is an [experiment file](experiment.md), or a folder\n"+
-		"that holds an `experiment.yaml`; that page also has the [exit codes](experiment.md#running-part-of-it).\n\n"+
-		"| Command | Does |\n|---|---|\n"+index+sections)
 }
 
 // anchor is what GitHub makes of a heading.

@@ -31,7 +31,7 @@ type setting struct {
 func settingsOf(s *runners.Settings) []setting {
 	return []setting{
 		{"runner", "`where` the work runs: local (default), docker, slurm", wordSetting(&s.Runner, runners.Local, runners.Docker, runners.Slurm)},
-		{"workers", "run `N` searches or batches at once (default: one a core)", countSetting(&s.Workers)},
+		{"workers", "run `N` searches or batches at once (default: one a core; 32 under Slurm)", countSetting(&s.Workers)},
 		{"device", "`kind` of device: auto (default), cpu, cuda", wordSetting(&s.Device, runners.Auto, job.CPU, job.CUDA)},
 		{"gpus", "`list` of GPUs to use, such as 0,2 (default: all)", listSetting(&s.GPUs, ", ")},
 		{"gpu-memory", "`size` of a trial on a GPU, so that trials can share", sizeSetting(&s.GPUMemory)},
