@@ -25,19 +25,19 @@ folder of one. Each command's help says more.
 | 130 | Interrupted |
 `
 
-// sharedFlags returns, of each name, the flag that most commands have alike, if several do.
+// sharedFlags returns, of each name, the flag that most commands have alike, if three or more do.
 func sharedFlags(commands []*cobra.Command) *pflag.FlagSet {
 	counts, commonest := map[string]int{}, map[string]*pflag.Flag{}
 	for _, cmd := range commands {
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			counts[flag.Usage]++
 			best := commonest[flag.Name]
-			if counts[flag.Usage] > 1 && (best == nil || counts[flag.Usage] > counts[best.Usage]) {
+			if counts[flag.Usage] > 2 && (best == nil || counts[flag.Usage] > counts[best.Usage]) {
 				commonest[flag.Name] = flag
 			}
 		})
 	}
-	shared := new(pflag.FlagSet)
+	shared := pflag.NewFlagSet("", pflag.PanicOnError)
 	for _, flag := range commonest {
 		shared.AddFlag(flag)
 	}
@@ -46,7 +46,7 @@ func sharedFlags(commands []*cobra.Command) *pflag.FlagSet {
 
 // reference is a command's section, which only names the flags that it shares.
 func reference(cmd *cobra.Command, shared *pflag.FlagSet) string {
-	own := new(pflag.FlagSet)
+	own := pflag.NewFlagSet("", pflag.PanicOnError)
 	var others []string
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		if common := shared.Lookup(flag.Name); common != nil && common.Usage == flag.Usage {
