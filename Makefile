@@ -34,12 +34,13 @@ docs:
 demo: build
 	bin/traitfold demo demo
 
+# `make lint` runs go vet's checks, which go test would work out again for every library.
 test:
-	go test -trimpath -timeout 20m ./...
+	go test -trimpath -vet=off -timeout 20m $(TEST) ./...
 
 # The race detector, on the scheduler, the runners and the store. It builds every library again, so none is optimised.
 race:
-	CGO_CFLAGS=-O0 go test -trimpath -race -gcflags='all=-N -l' ./experiments/run ./runners ./results
+	CGO_CFLAGS=-O0 go test -trimpath -vet=off -race -gcflags='all=-N -l -dwarf=false' ./experiments/run ./runners ./results
 
 lint:
 	golangci-lint run ./...
