@@ -132,8 +132,10 @@ func (l lab) try(line string) {
 			return
 		}
 		l.bring(line)
-		if strings.Contains(line, "image build") {
+		if line == "traitfold image build --offline" { // other tests need that very command run
 			l.env = []string{"DOCKER_HOST=" + testenv.Docker(t)}
+			l.buildImages()
+			return
 		}
 		stdout, _ := l.finish(l.start("/bin/sh", "-c", line), 0)
 		if !regexp.MustCompile(`--format|traitfold score`).MatchString(line) { // a score has 21 columns
@@ -185,6 +187,17 @@ func help(t *testing.T, cmd *cobra.Command) string {
 		t.Fatalf("%s --help exits with %d", cmd.CommandPath(), code)
 	}
 	return text.String()
+}
+
+// tutorial returns the blocks of code in one section of the tutorial.
+func (l lab) tutorial(heading, language string) string {
+	_, section, _ := strings.Cut(l.read(repository+"docs/tutorial.md"), "\n## "+heading+"\n")
+	section, _, _ = strings.Cut(section, "\n## ")
+	code := strings.Join(codeBlocks(section, language), "")
+	if code == "" {
+		l.Fatalf("the tutorial has no %s under %q", language, heading)
+	}
+	return code
 }
 
 func TestTheTutorialsCommandsWork(t *testing.T) {

@@ -69,9 +69,7 @@ func TestFromAFolderOfVideosToTablesAndPredictions(t *testing.T) {
 	}
 	l.write("study/synthetic survey.csv", survey+"\n")
 
-	_, own, _ := strings.Cut(l.read("../../docs/tutorial.md"), "## Your own study")
-	own, _, _ = strings.Cut(own, "\n## ")
-	lines := commandLines(strings.Join(codeBlocks(own, "sh"), ""))
+	lines := commandLines(l.tutorial("Your own study", "sh"))
 	stdout, said := l.run(0, strings.Fields(lines[0])[1:]...)
 	l.contains(stdout+said, "24 videos", "videos/{participant}_interview.mp4", "having no recording (1): p25")
 

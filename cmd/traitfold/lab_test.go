@@ -53,10 +53,7 @@ func newLab(t *testing.T, runner string) lab {
 	}
 	if runner != runners.Local {
 		l.env = append(l.env, "DOCKER_HOST="+testenv.Docker(t))
-		labImages.Do(func() {
-			l.buildImage(labImage, testenv.Shell(t))
-			l.run(0, "image", "build", "--offline")
-		})
+		l.buildImages()
 	}
 
 	random := rand.New(rand.NewPCG(1, 2))
@@ -75,6 +72,14 @@ func newLab(t *testing.T, runner string) lab {
 	l.write("features.csv", features)
 	l.write("model.sh", l.read("testdata/models/model.sh"))
 	return l
+}
+
+// buildImages builds the shell image and the worker image, once for all tests.
+func (l lab) buildImages() {
+	labImages.Do(func() {
+		l.buildImage(labImage, testenv.Shell(l))
+		l.say("image", "build", "--offline")
+	})
 }
 
 var labDockerHost sync.Mutex
@@ -160,6 +165,25 @@ func (l lab) finish(p *launched, code int) (stdout, stderr string) {
 func (l lab) run(code int, args ...string) (stdout, stderr string) {
 	l.Helper()
 	return l.finish(l.start("traitfold", args...), code)
+}
+
+// call runs a command in the tests' own process, for a test that runs thousands. Its paths must be absolute.
+func (l lab) call(args ...string) (code int, stdout, stderr string) {
+	var out, said lockedBuffer
+	code = execute(l.Context(), args, &out, &said)
+	return code, out.text.String(), said.text.String()
+}
+
+// lockedBuffer can be written by several goroutines, as a real stream can.
+type lockedBuffer struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (b *lockedBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(p)
 }
 
 // rows returns what a command prints of the experiment, narrowed to a model unless that is empty.

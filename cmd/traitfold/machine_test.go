@@ -3,7 +3,9 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/traitfold/traitfold/internal/testenv"
@@ -39,17 +41,31 @@ func TestDoctorGivesTheFixForWhatIsMissing(t *testing.T) {
 	l.contains(said, "login node")
 }
 
+// cudaImage is built once for all tests, since a build that fails takes the name away.
+var cudaImage struct {
+	sync.Once
+	name, refusal string
+}
+
+// buildCUDAImage builds the CUDA worker image, from a base that cannot run it and then from one that can.
+func (l lab) buildCUDAImage() (name, refusal string) {
+	cudaImage.Do(func() {
+		l.buildImage("traitfold-test-empty", map[string]string{"/nothing": l.path("config.yaml")})
+		quick := l
+		quick.env = append(slices.Clone(l.env), "PATH="+l.dir) // without ffmpeg, there is far less to copy
+		_, cudaImage.refusal = quick.run(1, "image", "build", "--cuda", "--base", "traitfold-test-empty")
+		// No registry is at hand, so an image with the same C library stands in for NVIDIA's.
+		cudaImage.name, _ = l.run(0, "image", "build", "--cuda", "--base", labImage)
+	})
+	return cudaImage.name, cudaImage.refusal
+}
+
 func TestImageBuildFromABase(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, runners.Docker)
 	l.run(2, "image", "build", "--offline", "--cuda")
-	l.buildImage("traitfold-test-empty", map[string]string{"/nothing": l.path("config.yaml")})
-	_, said := l.run(1, "image", "build", "--cuda", "--base", "traitfold-test-empty")
-	l.contains(said, "choose a --base")
-
-	// No registry is at hand, so an image with the same libraries stands in for NVIDIA's.
-	l.buildImage("traitfold-test-base", map[string]string{"/other": testenv.Program(t, "traitfold"), "/bin/sh": testenv.Program(t, "sh")})
-	name, _ := l.run(0, "image", "build", "--cuda", "--base", "traitfold-test-base")
+	name, refusal := l.buildCUDAImage()
+	l.contains(refusal, "choose a --base")
 	if !strings.HasSuffix(name, "-cuda\n") {
 		l.Errorf("built %q", name)
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/traitfold/traitfold/internal/testenv"
 	"github.com/traitfold/traitfold/runners"
 )
 
@@ -146,13 +145,10 @@ func TestASlurmJobTriesItsGPU(t *testing.T) {
 	l.encodesOnTheGPU(anyNode)
 }
 
-// This is not parallel, since another test builds the CUDA worker image too.
 func TestDockerTriesAGPUInItsImage(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, runners.Docker).withDriver()
-	l.buildImage("traitfold-test-base", map[string]string{
-		"/other": testenv.Program(t, "traitfold"), "/bin/sh": testenv.Program(t, "sh"),
-	})
-	l.run(0, "image", "build", "--cuda", "--base", "traitfold-test-base")
+	l.buildCUDAImage()
 	l.install(8000, 8000, soundCard)
 
 	// The card works here, which also compiles the simulator's kernels, but Docker cannot hand it on.

@@ -19,6 +19,7 @@ func TestMain(m *testing.M) {
 
 // TestScripts runs the users' stories in testdata/scripts.
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/scripts",
 		RequireExplicitExec: true,

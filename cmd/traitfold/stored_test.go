@@ -171,19 +171,24 @@ func damage(random *rand.Rand, path string) (string, error) {
 func TestAnyDamageGivesTheRightNumbersOrAnErrorAndRunMendsIt(t *testing.T) {
 	l := recordedLab(t)
 	commands := [][]string{
-		{"table", ".", "--format", "csv"},
-		{"predictions", ".", "--format", "csv"},
-		{"compare", ".", "--format", "csv"},
-		{"predict", ".", "voice.wav", "--model", "voice", "--format", "csv"},
-		{"predict", ".", "new.csv", "--model", "ridge", "--format", "csv"},
-		{"split", ".", "--format", "csv"},
+		{"table", l.dir, "--format", "csv"},
+		{"predictions", l.dir, "--format", "csv"},
+		{"compare", l.dir, "--format", "csv"},
+		{"predict", l.dir, l.path("voice.wav"), "--model", "voice", "--format", "csv"},
+		{"predict", l.dir, l.path("new.csv"), "--model", "ridge", "--format", "csv"},
+		{"split", l.dir, "--format", "csv"},
 	}
+	run := []string{"run", l.dir, "--format", "csv", "--runner", "local", "--device", "cpu"}
 	var right []string
 	for _, command := range commands {
 		stdout, _ := l.run(0, command...)
 		right = append(right, stdout)
 	}
-	table, _ := l.run(0, "run", ".", "--format", "csv")
+	table, _ := l.run(0, run...)
+	gives := func(want, what string, code int, stdout, said string) {
+		t.Helper()
+		l.equal(what+"\n"+said, fmt.Sprint("exit code ", code, "\n", stdout), "exit code 0\n"+want)
+	}
 	l.check(os.CopyFS(l.path("sound"), os.DirFS(l.path("runs"))))
 	// Each sort of file is drawn as often as any other, and the database twice as often.
 	sorts := [][]string{
@@ -201,27 +206,26 @@ func TestAnyDamageGivesTheRightNumbersOrAnErrorAndRunMendsIt(t *testing.T) {
 		l.check(err)
 		what := fmt.Sprintf("try %d, %s %s", try, strings.TrimPrefix(path, l.dir), how)
 		for i, command := range commands {
-			p := l.start("traitfold", command...)
-			if _ = p.Wait(); p.ProcessState.ExitCode() == 1 {
+			code, stdout, said := l.call(command...)
+			if code == exitError {
 				refused++
 			} else {
-				l.equal(fmt.Sprintf("%s: %s, %v", what, command[0], p.ProcessState), p.stdout.String(), right[i])
+				gives(right[i], what+": "+command[0], code, stdout, said)
 			}
 		}
 		if strings.Contains(path, ".cache") { // so that the run trains on what is cached
 			l.check(os.Remove(l.path("runs/lab/results.db")))
 		}
-		p := l.start("traitfold", "run", ".", "--format", "csv")
-		if p.Wait() != nil && filepath.Base(path) == "folds.csv" { // it cannot be told from an edit, so the user decides
-			l.contains(l.read(p.stderr), "folds.csv", "delete it")
+		code, stdout, said := l.call(run...)
+		if code != 0 && filepath.Base(path) == "folds.csv" { // it cannot be told from an edit, so the user decides
+			l.contains(said, "folds.csv", "delete it")
 			l.check(os.Remove(path))
-			p = l.start("traitfold", "run", ".", "--format", "csv")
-			_ = p.Wait()
+			code, stdout, said = l.call(run...)
 		}
-		l.equal(what+": run\n"+l.read(p.stderr), p.stdout.String(), table)
+		gives(table, what+": run", code, stdout, said)
 		for _, i := range []int{3, 4} {
-			stdout, _ := l.run(0, commands[i]...)
-			l.equal(what+": predict after run", stdout, right[i])
+			code, stdout, said := l.call(commands[i]...)
+			gives(right[i], what+": predict after run", code, stdout, said)
 		}
 	}
 	if t.Logf("%d commands were refused", refused); refused < 200 {

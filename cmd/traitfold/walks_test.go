@@ -143,15 +143,29 @@ func TestWalkOfAReviewer(t *testing.T) {
 	}
 }
 
+// standInForOpenFace copies the table that a generated release has for a video.
+const standInForOpenFace = `#!/bin/sh
+session=${5%/*} name=${5##*/}
+cp "$FACES/${session##*/}/${name%.mp4}.csv" "$7/video.csv"
+`
+
 func TestWalkOfALab(t *testing.T) {
 	t.Parallel()
 	python, release := testenv.Interpreter(t), udivatree.New(t, 8, 1, 1).Write(t)
-	l := newUser(t, runners.Docker)
-	l.run(0, "import", "udiva", release, ".", "--answers", filepath.Join(release, "answers.csv"), "--openface", filepath.Join(release, "faces"))
-	l.contains(l.say("run", ".", "--dry-run"), "1200 trainings left", "try --fold 1 first")
+	testenv.Program(t, "python3")
+	l := newUser(t, runners.Slurm)
+	faces := filepath.Join(t.TempDir(), "faces") // where the import does not find them
+	l.check(os.Rename(filepath.Join(release, "faces"), faces))
+	l.write("bin/FeatureExtraction", standInForOpenFace)
+	l.check(os.Chmod(l.path("bin/FeatureExtraction"), 0o755))
+	l.env = append(l.env, "PATH="+l.path("bin")+":"+os.Getenv("PATH"), "FACES="+faces)
+	l.run(0, "import", "udiva", release, ".", "--answers", filepath.Join(release, "answers.csv"))
+	l.edit("experiment.yaml", "models:\n  - name: mult\n    kind: mult\n", l.tutorial("A paper's grid", "yaml"))
+	l.contains(l.say("run", ".", "--dry-run"), "1200 trainings left", "try --fold 1 first", "input face is to be made")
 
-	l.edit("experiment.yaml", "preset: paper", "preset: small, epochs: 1", "trials: 10", "trials: 2", "audio: waveform", "audio: envelope")
-	grid := l.start("traitfold", "run", ".", "--task", "talk", "--workers", "1")
+	l.edit("experiment.yaml", "preset: paper", "preset: small, epochs: 1", "trials: 10", "trials: 2",
+		"audio: waveform", "audio: envelope", "tasks: [talk, ghost, lego, animals]", "tasks: [talk]")
+	grid := l.start("traitfold", "run", ".")
 	var first map[string]string
 	l.await("a trial to be stored", func() bool {
 		time.Sleep(time.Second)
@@ -170,7 +184,7 @@ func TestWalkOfALab(t *testing.T) {
 	part := []string{"run", ".", "--task", "talk", "--fold", first["fold"], "--level", first["trained"]}
 	l.run(0, part...)
 	l.equal("the trial from before the interruption", l.rows("trials", "mult")[0]["seconds"], first["seconds"])
-	l.contains(first["image"], "sha256:")
+	l.contains(l.say("table", "."), "mult read what the extractor face made", "spectral maps of the sound")
 	trained := l.columns("trials", "mult", "fold", "trial", "status", "loss", "seconds")
 
 	l.write("train.py", l.read("../../examples/pytorch/train.py"))
