@@ -73,6 +73,9 @@ type Recipe struct {
 
 	// OnDevice says that extraction can use a GPU. It goes without saying where a piece has Weights.
 	OnDevice bool
+	// AtOnce, if not 0, is how many pieces to have in hand for each worker, where they share work. The kind then sees to
+	// it that they take no more threads than there are workers.
+	AtOnce int
 	// Learned, if not nil, are the settings for new samples, where the study could not feed all that were asked for.
 	Learned spec.Params
 	// Make, if not nil, does what the pieces need first, such as loading networks, and then calls extract for them.
@@ -132,6 +135,8 @@ type Tools struct {
 	// Program runs a command input's program to its end, on a job folder that fill has written, and returns the folder.
 	Program  func(ctx context.Context, fill func(dir string) error) (dir string, err error)
 	Progress func(samples int) // told how many more are done; may be nil
+	// Reached, if not nil, is told how much is done in all, counting the parts of samples too.
+	Reached func(samples float64)
 }
 
 var kinds = map[string]*Kind{}

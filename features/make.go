@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -116,23 +115,17 @@ func (in *Input) Extract(ctx context.Context, tools Tools) error {
 	ctx, halt := context.WithCancelCause(ctx)
 	defer halt(nil)
 	var todo []*Piece
-	entries, left := map[*Piece]*entry{}, map[string]int{}
+	entries := map[*Piece]*entry{}
 	for _, e := range in.pending() {
 		todo, entries[e.Piece] = append(todo, e.Piece), e
-		left[e.Sample]++
 	}
-	var mu sync.Mutex
+	meter := newMeter(todo, tools)
 	extract := func(pieces []*Piece) error {
-		return forEach(ctx, tools.Workers, len(pieces), func(i int) error {
-			err := in.extract(ctx, entries[pieces[i]])
+		return forEach(ctx, tools.Workers*max(1, in.AtOnce), len(pieces), func(i int) error {
+			defer meter.finish(pieces[i])
+			err := in.extract(meter.watch(ctx, pieces[i]), entries[pieces[i]])
 			if isMachinesFault(err) {
 				halt(err)
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			left[pieces[i].Sample]--
-			if left[pieces[i].Sample] == 0 && tools.Progress != nil {
-				tools.Progress(1)
 			}
 			return err
 		})

@@ -103,6 +103,15 @@ func (s *Sound) check(time, value float64) error {
 // Seconds is the length of what Read has returned.
 func (s *Sound) Seconds() float64 { return s.time(s.kept) }
 
+// Share is about how much of the sample's sound has been read, or 0 if the file does not say how long it is.
+func (s *Sound) Share() float64 {
+	end := cmp.Or(s.span.End, s.reader.Seconds)
+	if end <= s.span.Start {
+		return 0
+	}
+	return (s.time(s.read) - s.span.Start) / (end - s.span.Start)
+}
+
 // grid returns the times of the sample's whole video frames so far.
 func (s *Sound) grid() []float64 {
 	var grid []float64

@@ -22,11 +22,14 @@ type progress struct {
 	bars   *mpb.Progress // nil off a terminal
 	bar    *mpb.Bar
 	latest atomic.Pointer[run.Progress]
-	logged time.Time
+	due    time.Time // of the next line off a terminal
 }
 
+// Off a terminal, the first line comes once the time left is known and worth knowing.
+const firstLine, nextLine = 3 * time.Second, 30 * time.Second
+
 func newProgress(out io.Writer) *progress {
-	p := &progress{out: out, width: terminalWidth(out), logged: time.Now()}
+	p := &progress{out: out, width: terminalWidth(out), due: time.Now().Add(firstLine)}
 	if p.width > 0 && os.Getenv("TERM") != "dumb" {
 		p.bars = mpb.New(mpb.WithOutput(out), mpb.WithWidth(24))
 		p.out = p.bars
@@ -45,8 +48,9 @@ func (p *progress) show(now run.Progress) {
 	defer p.mu.Unlock()
 	p.latest.Store(&now)
 	if p.bars == nil {
-		if time.Since(p.logged) > 30*time.Second {
-			p.logged = time.Now()
+		late := time.Since(p.due)
+		if late > 0 && now.Left > nextLine || late > nextLine {
+			p.due = time.Now().Add(nextLine)
 			fmt.Fprintln(p.out, describe(now))
 		}
 		return

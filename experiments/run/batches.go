@@ -134,7 +134,7 @@ func newTally(in *features.Input, batches []features.Batch, show func(Progress))
 	for _, b := range batches {
 		total += b.Size
 	}
-	return &tally{byBatch: map[string]int{}, count: counter(in, total, show)}
+	return &tally{byBatch: map[string]int{}, count: newCounter(in, total, show).add}
 }
 
 func (t *tally) set(b features.Batch, done int) {

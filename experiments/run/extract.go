@@ -148,9 +148,9 @@ func (x extraction) make(ctx context.Context, in *features.Input) error {
 	if err != nil {
 		return err
 	}
+	count := newCounter(in, samples, x.options.Progress)
 	return in.Extract(ctx, features.Tools{
-		Workers: share.Threads, Device: share.Device, Weights: weights,
-		Progress: counter(in, samples, x.options.Progress),
+		Workers: share.Threads, Device: share.Device, Weights: weights, Progress: count.add, Reached: count.reach,
 	})
 }
 
@@ -166,14 +166,29 @@ func sayNotes(inputs []*features.Input, say func(string)) {
 	}
 }
 
-// counter returns a function to tell of each few samples that are done.
-func counter(in *features.Input, total int, show func(Progress)) func(samples int) {
-	start, done := time.Now(), 0
-	return func(samples int) {
-		done += samples
-		left := time.Since(start) * time.Duration(total-done) / time.Duration(max(done, 1))
-		show(Progress{Of: "samples of input " + in.Spec.Name, Done: done, Total: total, Left: left})
-	}
+// counter shows how many of an input's samples are done, and the time left for the rest.
+type counter struct {
+	Progress
+	show    func(Progress)
+	start   time.Time
+	reached float64 // samples, with the parts of those in hand
+}
+
+func newCounter(in *features.Input, total int, show func(Progress)) *counter {
+	c := &counter{Progress: Progress{Of: "samples of input " + in.Spec.Name, Total: total}, show: show, start: time.Now()}
+	show(c.Progress)
+	return c
+}
+
+func (c *counter) add(samples int) {
+	c.Done += samples
+	c.reach(max(c.reached, float64(c.Done)))
+}
+
+func (c *counter) reach(samples float64) {
+	c.reached = samples
+	c.Left = time.Duration(float64(time.Since(c.start)) * max(0, float64(c.Total)-samples) / samples)
+	c.show(c.Progress)
 }
 
 // checkRoom refuses to begin an extraction that would fill the disk.

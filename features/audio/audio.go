@@ -21,7 +21,8 @@ var ErrNoAudio = errors.New("no audio stream")
 
 // Reader yields one channel of a recording, or a mix of all, with full scale at ±1. Its errors name the file.
 type Reader struct {
-	Rate int // samples a second
+	Rate    int     // samples a second
+	Seconds float64 // about how long it is; 0 if the file does not say
 
 	path   string
 	choice datasets.Sound
@@ -47,6 +48,9 @@ func Open(ctx context.Context, path string, rate int, choice datasets.Sound) (*R
 
 func (r *Reader) open(ctx context.Context, file *os.File, rate int) (err error) {
 	r.wave, err = readHeader(bufio.NewReader(file))
+	if err == nil {
+		r.Seconds = float64(max(r.wave.left, 0)) / float64(r.wave.rate*r.wave.channels*r.wave.width)
+	}
 	switch {
 	case errors.Is(err, errOtherFormat):
 		err = r.openTrack(ctx, rate)
@@ -86,7 +90,7 @@ func (r *Reader) openTrack(ctx context.Context, rate int) error {
 	if err := r.decode(ctx, rate, keepGaps, slices.Concat(track.Map(), []string{"-af", filter}, inOrder)); err != nil {
 		return err
 	}
-	r.clock = &clock{track: track, wave: r.wave}
+	r.clock, r.Seconds = &clock{track: track, wave: r.wave}, track.End
 	return nil
 }
 

@@ -34,7 +34,7 @@ type closer interface{ Close() }
 
 // withNetwork returns a Recipe.Make that keeps a network open in a variable while the pieces are extracted.
 func withNetwork[N closer](net *N, m pretrained, open func(d encoders.Device, paths []string) (N, error)) maker {
-	return func(_ context.Context, tools features.Tools, todo []*features.Piece, extract func([]*features.Piece) error) error {
+	return func(_ context.Context, tools features.Tools, todo []*features.Piece, extract extractor) error {
 		// The heap is a few large blocks of weights, which would by default be left to double.
 		defer debug.SetGCPercent(debug.SetGCPercent(10))
 		opened, err := open(cmp.Or(encoders.Device(tools.Device), encoders.CPU), tools.Weights[m.name])
@@ -50,7 +50,10 @@ func withNetwork[N closer](net *N, m pretrained, open func(d encoders.Device, pa
 	}
 }
 
-type maker = func(context.Context, features.Tools, []*features.Piece, func([]*features.Piece) error) error
+type (
+	extractor = func([]*features.Piece) error
+	maker     = func(context.Context, features.Tools, []*features.Piece, extractor) error
+)
 
 // rowBytes is about what a vector takes in the cache.
 const rowBytes = 16 << 10

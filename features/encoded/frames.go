@@ -53,7 +53,7 @@ func planFrames(ctx context.Context, src *features.Source, in spec.Input) (featu
 	}
 	var v viewer
 	encode := withNetwork(&v.encoder, m, func(d encoders.Device, paths []string) (*encoders.DINOv2, error) {
-		return d.OpenDINOv2(paths[0], paths[1])
+		return d.OpenDINOv2(paths[0], paths[1], imageSide)
 	})
 	recipe := features.Recipe{Phrase: fmt.Sprintf("the mean of %s over %d whole frames", m.Name, frames.Count), Make: encode}
 	models, settings := []weights.Model{m.Model}, m.id
@@ -67,7 +67,7 @@ func planFrames(ctx context.Context, src *features.Source, in spec.Input) (featu
 		})
 		models, settings = append(models, detector.Model), settings+" "+detector.id
 		recipe.Phrase = fmt.Sprintf("the mean of %s over the face in %d frames", m.Name, frames.Count)
-		recipe.Make = func(ctx context.Context, tools features.Tools, todo []*features.Piece, extract func([]*features.Piece) error) error {
+		recipe.Make = func(ctx context.Context, tools features.Tools, todo []*features.Piece, extract extractor) error {
 			return detect(ctx, tools, todo, func([]*features.Piece) error { return encode(ctx, tools, todo, extract) })
 		}
 	}

@@ -54,7 +54,7 @@ func TestWindowsHoldEverySampleOnceWhereverTheyAreCut(t *testing.T) {
 	for _, n := range []int{1, 99, 100, 101, 200, 201, 1234} {
 		var got []float32
 		cut := func(window []float32) int { return 1 + random.IntN(len(window)) }
-		must(eachWindow(t.Context(), recorded(t, ramp(n)), 100, cut, func(window []float32) error {
+		must(eachWindow(t.Context(), recorded(t, ramp(n)), 100, cut, func(window []float32, _ float64) error {
 			if len(window) > 100 || n <= 100 && len(window) != n {
 				t.Errorf("a window of %d, out of %d samples", len(window), n)
 			}
@@ -84,10 +84,10 @@ func TestSpeechWeighsEveryMomentOfTheSpanAlike(t *testing.T) {
 	for _, x := range kept {
 		want += float64(x) / float64(len(kept))
 	}
-	if out := must(listen(t.Context(), echo{}, s)); math.Abs(out.Row.Values[0]-want) > 1e-9 || out.Seconds != 2.25 {
+	if out := must(listen(t.Context(), echo{}, encoderID{}, s)); math.Abs(out.Row.Values[0]-want) > 1e-9 || out.Seconds != 2.25 {
 		t.Errorf("%v over %v s, want %v over 2.25 s", out.Row.Values, out.Seconds, want)
 	}
-	if out := must(listen(t.Context(), echo{}, recorded(t, make([]float32, second)))); out.Row.Names != nil {
+	if out := must(listen(t.Context(), echo{}, encoderID{}, recorded(t, make([]float32, second)))); out.Row.Names != nil {
 		t.Errorf("silence gives %v", out.Row)
 	}
 }
@@ -95,7 +95,7 @@ func TestSpeechWeighsEveryMomentOfTheSpanAlike(t *testing.T) {
 func TestALongRecordingIsTranscribedWholeAndNoiseIsNot(t *testing.T) {
 	testenv.Named(t, "TRAITFOLD_TEST_HUB", "1, to allow downloads from Hugging Face")
 	paths := must(weights.Resolver{}.Resolve(t.Context(), weights.WhisperTranscriber.Instead("openai/whisper-tiny", t.TempDir())))
-	net := must(encoders.CPU.OpenTranscriber(paths[0], paths[1], paths[2], paths[3], ""))
+	net := must(encoders.CPU.OpenTranscriber(paths[0], paths[1], paths[2], paths[3], "", 2))
 	defer net.Close()
 	sound := must(features.OpenSound(t.Context(), datasets.Sample{Audio: testenv.File(t, "data/media/jfk.wav")}, second))
 	defer sound.Close()
@@ -105,22 +105,22 @@ func TestALongRecordingIsTranscribedWholeAndNoiseIsNot(t *testing.T) {
 	for i := range hiss {
 		hiss[i] = float32(0.05 * random.NormFloat64())
 	}
-	if text := *must(transcribe(t.Context(), net, recorded(t, hiss))).Text; text != "" {
+	if text := *must(transcribe(t.Context(), net, encoderID{}, recorded(t, hiss))).Text; text != "" {
 		t.Errorf("noise gives %q", text)
 	}
 	// The thirtieth second falls within a word of the first sentence.
 	long := slices.Concat(make([]float32, 24*second), said, make([]float32, 70*second), said)
-	text := strings.ToLower(*must(transcribe(t.Context(), net, recorded(t, long))).Text)
+	text := strings.ToLower(*must(transcribe(t.Context(), net, encoderID{}, recorded(t, long))).Text)
 	if strings.Count(text, "country") != 4 || strings.Count(text, "fellow") != 2 || len(strings.Fields(text)) > 46 {
 		t.Errorf("the sentence, said twice, gives %q", text)
 	}
 	// A chant looks like a loop. It must neither run on, nor be cut to one round.
 	chant := slices.Repeat(said[second/4:9*second/4], 14)
-	text = strings.ToLower(*must(transcribe(t.Context(), net, recorded(t, chant))).Text)
+	text = strings.ToLower(*must(transcribe(t.Context(), net, encoderID{}, recorded(t, chant))).Text)
 	if n := strings.Count(text, "fellow"); n < 7 || n > 16 {
 		t.Errorf("a phrase that is said 14 times gives %q", text)
 	}
-	if _, err := encoders.CPU.OpenTranscriber(paths[0], paths[1], paths[2], paths[3], "german"); err == nil || !strings.Contains(err.Error(), " de ") {
+	if _, err := encoders.CPU.OpenTranscriber(paths[0], paths[1], paths[2], paths[3], "german", 1); err == nil || !strings.Contains(err.Error(), " de ") {
 		t.Errorf("a language's name in place of its code gives %v", err)
 	}
 }

@@ -34,16 +34,18 @@ func planSpeech(ctx context.Context, src *features.Source, in spec.Input) (featu
 		return features.Recipe{}, err
 	}
 	var net encoders.Speech
+	var encoder encoderID
 	recipe := features.Recipe{
 		Phrase: "the mean over each recording of the last layer of the speech encoder of " + m.Name,
 		Make: withNetwork(&net, m, func(d encoders.Device, paths []string) (encoders.Speech, error) {
+			encoder = encoderID{d, paths[0], paths[1]}
 			return d.OpenSpeech(paths[0], paths[1], paths[2])
 		}),
 	}
 	for _, s := range src.Samples {
 		if features.SoundOf(s) != "" {
 			recipe.Pieces = append(recipe.Pieces, soundPiece(s, m, "", func(ctx context.Context) (features.Output, error) {
-				return listen(ctx, net, s)
+				return listen(ctx, net, encoder, s)
 			}))
 		}
 	}
@@ -62,16 +64,21 @@ func soundPiece(s datasets.Sample, m pretrained, settings string, extract func(c
 }
 
 // listen averages the encoder's frames. It leaves out windows in which nothing at all was recorded.
-func listen(ctx context.Context, net encoders.Speech, s datasets.Sample) (features.Output, error) {
+func listen(ctx context.Context, net encoders.Speech, encoder encoderID, s datasets.Sample) (features.Output, error) {
 	var mean encoders.Mean
 	whole := func(window []float32) int { return len(window) }
-	out, err := eachWindow(ctx, s, net.Window(), whole, func(window []float32) error {
-		if slices.Min(window) == slices.Max(window) {
+	out, err := eachWindow(ctx, s, net.Window(), whole, func(window []float32, share float64) error {
+		defer features.Advance(ctx, share)
+		if !slices.ContainsFunc(window, func(x float32) bool { return x != window[0] }) {
+			return nil
+		}
+		if known, ok := overheard.LoadAndDelete(encoder.hearing(window)); ok {
+			mean.Join(known.(encoders.Mean))
 			return nil
 		}
 		frames, err := net.Encode(window)
 		if err == nil {
-			mean.Add(frames, 1)
+			mean.Join(meanOf(frames))
 		}
 		return err
 	})
@@ -83,9 +90,11 @@ func listen(ctx context.Context, net encoders.Speech, s datasets.Sample) (featur
 }
 
 // eachWindow visits a sample's sound in windows of at most a length, and says what there was of it. Where more sound
-// follows a window, cut says how much of it to visit: the rest begins the next.
+// follows a window, cut says how much of it to visit: the rest begins the next. A visit is told the share of
+// the sound that its window reaches, which is 1 only for the last.
 func eachWindow(
-	ctx context.Context, s datasets.Sample, length int, cut func([]float32) int, visit func([]float32) error,
+	ctx context.Context, s datasets.Sample, length int, cut func([]float32) int,
+	visit func(window []float32, share float64) error,
 ) (features.Output, error) {
 	sound, err := features.OpenSound(ctx, s, encoders.SampleRate)
 	if errors.Is(err, audio.ErrNoAudio) {
@@ -101,12 +110,12 @@ func eachWindow(
 			return features.Output{}, err
 		}
 		held += n
-		last, end := held <= length, held
+		last, end, share := held <= length, held, 1.0
 		if !last {
-			end = cut(buffer[:length])
+			end, share = cut(buffer[:length]), min(sound.Share(), 0.99)
 		}
 		if end > 0 {
-			if err := visit(buffer[:end]); err != nil {
+			if err := visit(buffer[:end], share); err != nil {
 				return features.Output{}, err
 			}
 		}

@@ -44,26 +44,39 @@ func planTranscript(ctx context.Context, src *features.Source, in spec.Input) (f
 		language = ""
 	}
 	var net *encoders.Transcriber
-	recipe := features.Recipe{
-		Phrase: m.Name,
-		Make: withNetwork(&net, m, func(d encoders.Device, paths []string) (*encoders.Transcriber, error) {
-			return d.OpenTranscriber(paths[0], paths[1], paths[2], paths[3], language)
-		}),
+	var encoder encoderID
+	recipe := features.Recipe{Phrase: m.Name, AtOnce: encoders.Streams}
+	recipe.Make = func(ctx context.Context, tools features.Tools, todo []*features.Piece, extract extractor) error {
+		return withNetwork(&net, m, func(d encoders.Device, paths []string) (*encoders.Transcriber, error) {
+			encoder = encoderID{d, paths[0], paths[1]}
+			return d.OpenTranscriber(paths[0], paths[1], paths[2], paths[3], language, max(1, tools.Workers))
+		})(ctx, tools, todo, extract)
 	}
 	for _, s := range src.Samples {
 		if features.Untranscribed(s) {
 			recipe.Pieces = append(recipe.Pieces, soundPiece(s, m, language, func(ctx context.Context) (features.Output, error) {
-				return transcribe(ctx, net, s)
+				return transcribe(ctx, net, encoder, s)
 			}))
 		}
 	}
 	return recipe, nil
 }
 
-func transcribe(ctx context.Context, net *encoders.Transcriber, s datasets.Sample) (features.Output, error) {
-	transcript := net.Start()
+func transcribe(
+	ctx context.Context, net *encoders.Transcriber, encoder encoderID, s datasets.Sample,
+) (features.Output, error) {
+	transcript, first := net.Start(), true
 	atAPause := func(window []float32) int { return encoders.Quietest(window, len(window)*5/6, len(window)) }
-	out, err := eachWindow(ctx, s, net.Window(), atAPause, func(window []float32) error { return transcript.Hear(ctx, window) })
+	out, err := eachWindow(ctx, s, net.Window(), atAPause, func(window []float32, share float64) error {
+		transcript.Encoded = func(sound []float32, frames encoders.Tensor) {
+			features.Advance(ctx, share) // the most of the work
+			if first && share == 1 {     // a longer recording is cut elsewhere than speech cuts it
+				overheard.Store(encoder.hearing(sound), meanOf(frames))
+			}
+			first = false
+		}
+		return transcript.Hear(ctx, window)
+	})
 	out.Modality, out.Text = spec.Transcript, new(transcript.Text())
 	if *out.Text == "" {
 		out.Usable, out.Notes = 0, append(out.Notes, "no speech was heard, so the transcript is empty")

@@ -3,9 +3,7 @@ package encoders
 import (
 	"math"
 
-	. "github.com/gomlx/gomlx/core/graph"
-	"github.com/gomlx/gomlx/ml/layers/activation"
-
+	"github.com/traitfold/traitfold/device/cpu"
 	"github.com/traitfold/traitfold/features/weights"
 )
 
@@ -16,40 +14,65 @@ var dinov2Names = layerNames{
 	norms: [2]string{"norm1", "norm2"}, scales: [2]string{"layer_scale1.lambda1", "layer_scale2.lambda1"},
 }
 
-// DINOv2 is a vision transformer. Encode turns one square image [1, 3, side, side], scaled as for ImageNet, into
-// its class token's last layer, [1, width]. All the images must be of one size.
-type DINOv2 struct{ *network }
+// DINOv2 is a vision transformer.
+type DINOv2 struct {
+	transformer
+	net *stack
+}
 
-// OpenDINOv2 reads a model.safetensors and config.json.
-func (d Device) OpenDINOv2(weightsPath, configPath string) (*DINOv2, error) {
+// OpenDINOv2 reads a model.safetensors and config.json, for square images with a side of so many pixels.
+func (d Device) OpenDINOv2(weightsPath, configPath string, side int) (*DINOv2, error) {
 	a, err := weights.ReadArchitecture(configPath, weights.DINOv2)
 	if err != nil {
 		return nil, err
 	}
 	a.NormFirst = true
-	n, err := d.openNetwork(weightsPath, packed, transformer{a, dinov2Names}.classToken)
-	return &DINOv2{n}, err
+	v := &DINOv2{transformer: transformer{a, dinov2Names}}
+	v.net, err = d.openStack(weightsPath, !anyLength, func(p params, patches sequence) sequence {
+		x := patches.affine(p, patchProjection, func() Tensor { return v.patchWeight(p) }, cpu.None)
+		x = x.plusTable(p, "positions", func() Tensor { return v.positions(p, side/a.Patch) })
+		return v.encode(p, x).norm(p, "layernorm", v.Epsilon)
+	})
+	return v, err
 }
 
-func (t transformer) classToken(p params, image *Node) *Node {
-	const projection = "embeddings.patch_embeddings.projection"
-	grid := image.Shape().Dim(2) / t.Patch
-	whole := AxisRange(0, grid*t.Patch)
-	image = Reshape(Slice(image, AxisRange(), AxisRange(), whole, whole), 3, grid, t.Patch, grid, t.Patch)
-	patches := Reshape(TransposeAllAxes(image, 1, 3, 0, 2, 4), 1, grid*grid, -1)
-	kernel := p.constant(projection, []int{t.Width, 3 * t.Patch * t.Patch}, func(values []float32) {
-		copy(values, p.tensor(projection+".weight", t.Width, 3, t.Patch, t.Patch).Data)
-	})
-	x := p.affine(projection, patches, kernel, activation.TypeNone)
-	x = Concatenate([]*Node{p.get("embeddings.cls_token", 1, 1, t.Width), x}, 1)
-	trained := p.tensor("embeddings.position_embeddings", 1, weights.Any, t.Width)
-	x = Add(x, p.constant("positions", x.Shape().Dimensions, func(values []float32) {
-		copy(values, trained.Data[:t.Width])
-		resizeGrid(values[t.Width:], trained.Data[t.Width:], t.Width)
-	}))
-	first := Slice(t.encode(p, x), AxisRange(), AxisRange(0, 1))
-	return t.norm(p, "layernorm", Reshape(first, 1, t.Width))
+const patchProjection = "embeddings.patch_embeddings.projection"
+
+func (v *DINOv2) patchWeight(p params) Tensor {
+	kernel := p.tensor(patchProjection+".weight", v.Width, 3, v.Patch, v.Patch)
+	return Tensor{Shape: []int{v.Width, 3 * v.Patch * v.Patch}, Data: kernel.Data}
 }
+
+// positions returns what is added to each projected patch. The first patch is blank, so it has only the projection's
+// bias, and this turns it into the class token.
+func (v *DINOv2) positions(p params, grid int) Tensor {
+	trained := p.tensor("embeddings.position_embeddings", 1, weights.Any, v.Width).Data
+	class, bias := p.tensor("embeddings.cls_token", 1, 1, v.Width), p.tensor(patchProjection+".bias", v.Width)
+	values := make([]float32, (1+grid*grid)*v.Width)
+	for i, x := range class.Data {
+		values[i] = x + trained[i] - bias.Data[i]
+	}
+	resizeGrid(values[v.Width:], trained[v.Width:], v.Width)
+	return Tensor{Shape: []int{1 + grid*grid, v.Width}, Data: values}
+}
+
+// Encode turns an image [1, 3, side, side], scaled as for ImageNet, into its class token's last layer, [1, width].
+func (v *DINOv2) Encode(image Tensor) (Tensor, error) {
+	side, size := image.Shape[2], 3*v.Patch*v.Patch
+	grid := side / v.Patch
+	patches := make([]float32, size, (1+grid*grid)*size)
+	for patch := range grid * grid {
+		corner := (patch/grid*side + patch%grid) * v.Patch
+		for line := range 3 * v.Patch {
+			channel, y := line/v.Patch, line%v.Patch
+			patches = append(patches, image.Data[corner+(channel*side+y)*side:][:v.Patch]...)
+		}
+	}
+	return v.net.encode(Tensor{Shape: []int{1 + grid*grid, size}, Data: patches}, 1)
+}
+
+// Close frees the network's memory.
+func (v *DINOv2) Close() { v.net.Close() }
 
 // resizeGrid fills one square grid of vectors from another, as PyTorch's bicubic interpolation does.
 func resizeGrid(to, from []float32, width int) {

@@ -132,7 +132,7 @@ func TestSoundAndImageFamiliesMatchTransformers(t *testing.T) {
 	}
 	dir, read := oracleIn(t, "families.py", "media", nil, files...)
 
-	dino := must(CPU.OpenDINOv2(image[0], image[1]))
+	dino := must(CPU.OpenDINOv2(image[0], image[1], 224))
 	aligned(t, "DINOv2", must(dino.Encode(read("pixels"))), read("dinov2"))
 	dino.Close()
 	for name, paths := range map[string][]string{
@@ -148,7 +148,7 @@ func TestSoundAndImageFamiliesMatchTransformers(t *testing.T) {
 		t.Fatal(err)
 	}
 	paths := fromHub(t, weights.WhisperTranscriber)
-	whisper := must(CPU.OpenTranscriber(paths[0], paths[1], paths[2], paths[3], ""))
+	whisper := must(CPU.OpenTranscriber(paths[0], paths[1], paths[2], paths[3], "", 1))
 	defer whisper.Close()
 	if want[0] == want[1] || want[3] == "" {
 		t.Fatalf("the oracle's words show neither a language that is given, nor an invention: %q", want)
@@ -173,9 +173,11 @@ func TestSmallFamiliesMatchTransformersOnTheCPUAndAGPU(t *testing.T) {
 		in := func(file string) string { return filepath.Join(dir, name, file) }
 		return in("model.safetensors"), in("config.json"), in("preprocessor_config.json")
 	}
-	for _, d := range []Device{CPU, gpu} {
+	defer func(usual bool) { onGraphs = usual }(onGraphs)
+	for way, d := range []Device{CPU, CPU, gpu} {
+		onGraphs = way > 0
 		run := func(name string, test func(t *testing.T, weightsPath, config string) Tensor) {
-			t.Run(string(d)+"/"+name, func(t *testing.T) {
+			t.Run([]string{"eager/", "graph/", "gpu/"}[way]+name, func(t *testing.T) {
 				weightsPath, config, _ := files(name)
 				aligned(t, name, test(t, weightsPath, config), read(name))
 			})
@@ -192,7 +194,7 @@ func TestSmallFamiliesMatchTransformersOnTheCPUAndAGPU(t *testing.T) {
 			})
 		}
 		run("dinov2", func(_ *testing.T, weightsPath, config string) Tensor {
-			net := must(d.OpenDINOv2(weightsPath, config))
+			net := must(d.OpenDINOv2(weightsPath, config, 21))
 			defer net.Close()
 			return must(net.Encode(read("pixels")))
 		})
@@ -205,14 +207,15 @@ func TestSmallFamiliesMatchTransformersOnTheCPUAndAGPU(t *testing.T) {
 		}
 		run("whisper", func(t *testing.T, weightsPath, config string) Tensor {
 			a := must(weights.ReadArchitecture(config, weights.Whisper))
-			encoder, decoder := must(d.openWhisper(weightsPath, a)), must(d.openDecoder(weightsPath, a))
+			encoder, decoder := must(d.openWhisper(weightsPath, a)), must(openDecoder(weightsPath, a))
 			defer encoder.Close()
-			defer decoder.close()
-			s := must(decoder.start(must(encoder.hear(read("sound").Data))))
-			defer s.end()
+			defer decoder.net.close()
+			s := decoder.start(must(encoder.hear(read("sound").Data)))
 			var scores []float32
-			for _, token := range []int{3, 9, 27, 9} {
-				scores = must(s.next(token))
+			for _, s.token = range []int{3, 9, 27, 9} {
+				if err := decoder.step([]*decoding{s}, func(_ int, next []float32) { scores = slices.Clone(next) }); err != nil {
+					t.Fatal(err)
+				}
 			}
 			aligned(t, "the fourth token's scores", Tensor{Shape: []int{len(scores)}, Data: scores}, read("scores"))
 			return must(encoder.Encode(read("sound").Data))

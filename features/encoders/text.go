@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	. "github.com/gomlx/gomlx/core/graph"
-
 	"github.com/traitfold/traitfold/features/weights"
 )
 
@@ -22,7 +20,7 @@ var bertNames = layerNames{
 // Text is a BERT, RoBERTa or XLM-RoBERTa with its tokenizer.
 type Text struct {
 	tokenizer                 *tokenizer
-	net                       *network
+	net                       *stack
 	words, positions, segment Tensor
 	firstPosition             int
 }
@@ -41,13 +39,12 @@ func (d Device) OpenText(weightsPath, configPath, tokenizerPath string) (*Text, 
 		return nil, err
 	}
 	t := transformer{a, bertNames}
-	x.net, err = d.openNetwork(weightsPath, packed, func(p params, embedded *Node) *Node {
-		return t.encode(p, t.norm(p, "embeddings.LayerNorm", embedded))
+	x.net, err = d.openStack(weightsPath, anyLength, func(p params, embedded sequence) sequence {
+		return t.encode(p, embedded.norm(p, "embeddings.LayerNorm", t.Epsilon))
 	})
 	if err != nil {
 		return nil, err
 	}
-	x.net.exec.WithDynamicAxes([]string{"", "tokens", ""})
 	for name, table := range map[string]*Tensor{"word": &x.words, "position": &x.positions, "token_type": &x.segment} {
 		if *table, err = x.net.file.Tensor("embeddings."+name+"_embeddings.weight", weights.Any, a.Width); err != nil {
 			x.Close()
@@ -99,7 +96,7 @@ func (x *Text) Encode(ids []int) (Tensor, error) {
 			embedded = append(embedded, word+x.segment.Data[i]+place[i])
 		}
 	}
-	hidden, err := x.net.Encode(Tensor{Shape: []int{1, len(ids), width}, Data: embedded})
+	hidden, err := x.net.encode(Tensor{Shape: []int{len(ids), width}, Data: embedded}, len(ids))
 	if err != nil {
 		return Tensor{}, err
 	}

@@ -20,6 +20,7 @@ type Transcriber struct {
 	decoder *decoder
 	pieces  *hftokenizer.Tokenizer
 	marks   generation
+	crew    *crew
 	given   int // the token of the language that was asked for, or 0
 }
 
@@ -35,8 +36,11 @@ type generation struct {
 }
 
 // OpenTranscriber reads a Whisper's model.safetensors, config.json, tokenizer.json and generation_config.json. The
-// language is a code such as de, or empty to detect it.
-func (d Device) OpenTranscriber(weightsPath, configPath, tokenizerPath, generationPath, language string) (*Transcriber, error) {
+// language is a code such as de, or empty to detect it. However many recordings it hears at once, it takes only so many
+// threads.
+func (d Device) OpenTranscriber(
+	weightsPath, configPath, tokenizerPath, generationPath, language string, threads int,
+) (*Transcriber, error) {
 	a, err := weights.ReadArchitecture(configPath, weights.Whisper)
 	if err != nil {
 		return nil, err
@@ -51,13 +55,14 @@ func (d Device) OpenTranscriber(weightsPath, configPath, tokenizerPath, generati
 	if t.pieces, err = hftokenizer.NewFromFile(nil, tokenizerPath); err != nil {
 		return nil, fmt.Errorf("%s: %v", tokenizerPath, err) //nolint:errorlint // its errors carry stack traces
 	}
-	if t.decoder, err = d.openDecoder(weightsPath, a); err != nil {
+	if t.decoder, err = openDecoder(weightsPath, a); err != nil {
 		return nil, err
 	}
 	if t.encoder, err = d.openWhisper(weightsPath, a); err != nil {
-		t.decoder.close()
+		t.decoder.net.close()
 		return nil, err
 	}
+	t.crew = startCrew(t.decoder, threads)
 	if !t.marks.fit(t.decoder.words.Shape[0]) {
 		t.Close()
 		return nil, fmt.Errorf("%s: its tokens are missing, or not those of the weights; get the file again", generationPath)
@@ -88,14 +93,17 @@ func (t *Transcriber) Window() int { return t.encoder.Window() }
 
 // Close frees the networks' memory.
 func (t *Transcriber) Close() {
+	t.crew.stop()
 	t.encoder.Close()
-	t.decoder.close()
+	t.decoder.net.close()
 }
 
 // Transcript is what has been heard of one recording so far. No window sees the words of those before it, which is
 // how a loop or an invention would spread.
 type Transcript struct {
 	Looped bool // whether a stretch that went round in circles was cut short
+	// Encoded, if not nil, is shown each stretch of sound with what Speech.Encode would make of it.
+	Encoded func(sound []float32, frames Tensor)
 
 	by    *Transcriber
 	parts []string
@@ -152,64 +160,71 @@ func (g guess) invented(sound []float32) bool {
 }
 
 func (t *Transcript) guess(ctx context.Context, sound []float32) (guess, error) {
-	marks := t.by.marks
-	hidden, err := t.by.encoder.hear(sound)
-	if err != nil {
-		return guess{}, err
-	}
-	s, err := t.by.decoder.start(hidden)
-	if err != nil {
-		return guess{}, err
-	}
-	defer s.end()
-	scores, err := s.next(marks.Start)
-	if err != nil {
-		return guess{}, err
-	}
-	total := logSumExp(scores)
-	g := guess{votes: maps.Clone(t.votes), noSpeech: math.Exp(float64(scores[marks.NoTimes-1]) - total)}
-	prompt := []int{marks.NoTimes}
-	if len(marks.Languages) > 0 {
-		for name, token := range marks.Languages {
-			if t.by.given == 0 {
-				g.votes[name] += math.Exp(float64(scores[token]) - total)
-			}
+	w := &writer{Transcriber: t.by, guess: guess{votes: maps.Clone(t.votes)}}
+	err := t.by.crew.decode(ctx, t.by.marks.Start, w.follow, func() (Tensor, error) {
+		hidden, err := t.by.encoder.hear(sound)
+		if err == nil && t.Encoded != nil {
+			frames, width := whisperFrames(sound), hidden.Shape[1]
+			t.Encoded(sound, Tensor{Shape: []int{frames, width}, Data: hidden.Data[:frames*width]})
 		}
-		prompt = []int{cmp.Or(t.by.given, marks.Languages[winner(g.votes)]), marks.Tasks["transcribe"], marks.NoTimes}
-	}
-	for _, token := range prompt {
-		if scores, err = s.next(token); err != nil {
-			return g, err
-		}
-	}
-	return g, g.write(ctx, s, scores, marks)
+		return hidden, err
+	})
+	return w.guess, err
 }
 
-// write takes the likeliest token until the end, or until the tokens loop or fill the decoder.
-func (g *guess) write(ctx context.Context, s *decoding, scores []float32, marks generation) (err error) {
-	barred, sum := slices.Concat(marks.Barred, marks.BarredAtOnce), 0.0
-	for ; err == nil; barred = marks.Barred {
-		for _, token := range barred {
-			scores[token] = -math.MaxFloat32
-		}
-		best := slices.Index(scores, slices.Max(scores))
-		if best < 0 {
-			return fmt.Errorf("%s: the network's output is not a number; check the weights", s.step.file.Path)
-		}
-		sum += float64(scores[best]) - logSumExp(scores)
-		g.confidence = sum / float64(len(g.tokens)+1)
-		if best == marks.End {
-			return nil
-		}
-		g.tokens = append(g.tokens, best)
-		if again := repeated(g.tokens); again > 0 || s.position == s.Tokens {
-			g.tokens, g.looped = g.tokens[:len(g.tokens)-again], true
-			return nil
-		}
-		scores, err = s.next(best)
-		err = cmp.Or(err, ctx.Err())
+// writer makes a guess, a token at a time.
+type writer struct {
+	*Transcriber
+	guess
+	prompt []int   // what is left of it
+	sum    float64 // of the tokens' log probabilities
+}
+
+// follow takes the scores that follow so many tokens. It returns the prompt's next token, or else the likeliest, until
+// the end or until the tokens loop or fill the decoder.
+func (w *writer) follow(read int, scores []float32) (token int, more bool) {
+	if read == 1 {
+		w.begin(scores)
 	}
-	return err
+	if len(w.prompt) > 0 {
+		token, w.prompt = w.prompt[0], w.prompt[1:]
+		return token, true
+	}
+	barred := w.marks.Barred
+	if w.tokens == nil {
+		barred = slices.Concat(barred, w.marks.BarredAtOnce)
+	}
+	for _, token := range barred {
+		scores[token] = -math.MaxFloat32
+	}
+	best, total := likeliest(scores)
+	w.sum += float64(scores[best]) - total
+	w.confidence = w.sum / float64(len(w.tokens)+1)
+	if best == w.marks.End {
+		return 0, false
+	}
+	w.tokens = append(w.tokens, best)
+	if again := repeated(w.tokens); again > 0 || read == w.decoder.Tokens {
+		w.tokens, w.looped = w.tokens[:len(w.tokens)-again], true
+	}
+	return best, !w.looped
+}
+
+// begin reads from the first scores whether anyone speaks, and in which language.
+func (w *writer) begin(scores []float32) {
+	marks := w.marks
+	_, total := likeliest(scores)
+	w.noSpeech = math.Exp(float64(scores[marks.NoTimes-1]) - total)
+	w.prompt = []int{marks.NoTimes}
+	if len(marks.Languages) == 0 {
+		return
+	}
+	for name, token := range marks.Languages {
+		if w.given == 0 {
+			w.votes[name] += math.Exp(float64(scores[token]) - total)
+		}
+	}
+	w.prompt = []int{cmp.Or(w.given, marks.Languages[winner(w.votes)]), marks.Tasks["transcribe"], marks.NoTimes}
 }
 
 // repeated returns how many of the last tokens only say again what came just before, if that is more often and for
@@ -237,14 +252,20 @@ func winner(votes map[string]float64) (best string) {
 	return best
 }
 
-func logSumExp(scores []float32) float64 {
-	top, sum := slices.Max(scores), 0.0
+// likeliest returns the place of the highest score, and log Σ exp(score).
+func likeliest(scores []float32) (best int, total float64) {
+	top, sum := scores[0], 0.0
+	for i, score := range scores {
+		if score > top {
+			best, top = i, score
+		}
+	}
 	for _, score := range scores {
 		if score > top-20 { // the rest add nothing, and are most of them
 			sum += math.Exp(float64(score - top))
 		}
 	}
-	return float64(top) + math.Log(sum)
+	return best, float64(top) + math.Log(sum)
 }
 
 // moment is the samples over which loudness is judged.

@@ -3,11 +3,7 @@ package encoders
 import (
 	"fmt"
 
-	"github.com/gomlx/compute"
-	. "github.com/gomlx/gomlx/core/graph"
-	"github.com/gomlx/gomlx/ml/layers/activation"
-	"github.com/gomlx/gomlx/ml/nn"
-
+	"github.com/traitfold/traitfold/device/cpu"
 	"github.com/traitfold/traitfold/features/weights"
 )
 
@@ -25,99 +21,48 @@ type transformer struct {
 	names layerNames
 }
 
-// encode runs the layers on x [1, tokens, width].
-func (t transformer) encode(p params, x *Node) *Node {
+// encode runs the layers on x. Of the last layer, it computes only the rows that are needed.
+func (t transformer) encode(p params, x sequence) sequence {
 	for layer := range t.Layers {
-		p := p.in(t.names.layer, layer)
-		x = t.residual(p, 0, x, t.attend)
+		p := p.in(fmt.Sprintf(t.names.layer, layer))
+		x = t.residual(p, 0, x, func(p params, x sequence) sequence {
+			if layer == t.Layers-1 {
+				return t.attend(p, x.needed(), x)
+			}
+			return t.attend(p, x, x)
+		})
 		x = t.residual(p, 1, x, t.feedForward)
 	}
 	return x
 }
 
 // residual is x + block(norm(x)), or norm(x + block(x)) as in BERT.
-func (t transformer) residual(p params, part int, x *Node, block func(params, *Node) *Node) *Node {
-	if !t.NormFirst {
-		return t.norm(p, t.names.norms[part], Add(x, block(p, x)))
-	}
-	y := block(p, t.norm(p, t.names.norms[part], x))
-	if scale := t.names.scales[part]; scale != "" {
-		y = Mul(y, Reshape(p.get(scale, t.Width), 1, 1, t.Width))
-	}
-	return Add(x, y)
-}
-
-// attend is softmax(QKᵀ / sqrt(head width)) V for each head, and then the output's projection.
-func (t transformer) attend(p params, x *Node) *Node {
-	q, k, v := t.heads(p, t.names.query, x), t.heads(p, t.names.key, x), t.heads(p, t.names.value, x)
-	attended := Transpose(nn.FusedScaledDotProductAttention(q, k, v, compute.AttentionAxesLayoutBHSD), 1, 2)
-	return p.linear(t.names.output, ReshapeLike(attended, x), activation.TypeNone)
-}
-
-// heads projects x to [1, heads, tokens, width/heads]. With each head's rows together, long attention is twice as fast.
-func (t transformer) heads(p params, name string, x *Node) *Node {
-	split := DynamicReshape(p.linear(name, x, activation.TypeNone),
-		StaticDim(1), DimensionSpecFor(x, 1), StaticDim(t.Heads), StaticDim(t.Width/t.Heads))
-	return Transpose(split, 1, 2)
-}
-
-func (t transformer) feedForward(p params, x *Node) *Node {
-	return p.linear(t.names.outer, p.linear(t.names.inner, x, activation.TypeGelu), activation.TypeNone)
-}
-
-func (t transformer) norm(p params, name string, x *Node) *Node { return p.norm(name, x, t.Epsilon) }
-
-// in returns the tensors whose names start with a prefix.
-func (p params) in(format string, args ...any) params {
-	p.prefix += fmt.Sprintf(format, args...)
-	return p
-}
-
-// norm is the file's nn.LayerNorm of that name.
-func (p params) norm(name string, x *Node, epsilon float64) *Node {
-	width := x.Shape().Dim(-1)
-	return nn.LayerNorm(x, []int{x.Rank() - 1}, epsilon, p.get(name+".weight", width), p.get(name+".bias", width), nil)
-}
-
-// linear is the file's nn.Linear of that name, then an activation.
-func (p params) linear(name string, x *Node, then activation.Type) *Node {
-	return p.affine(name, x, p.get(name+".weight", weights.Any, x.Shape().Dim(-1)), then)
-}
-
-// affine is x Wᵀ plus the bias of the layer of that name, if it has one, then an activation.
-func (p params) affine(name string, x, weight *Node, then activation.Type) *Node {
-	var bias *Node
-	if p.has(name + ".bias") {
-		bias = p.get(name+".bias", weight.Shape().Dim(0))
-	}
-	return nn.Dense(x, weight, bias, compute.DenseLayoutOutputsInput, then)
-}
-
-// conv1d is the file's nn.Conv1d of that name on x [time, channel], without padding, then an activation.
-func (p params) conv1d(name string, x *Node, taps, stride int, then activation.Type) *Node {
-	kernel := p.tensor(name+".weight", weights.Any, x.Shape().Dim(1), taps)
-	out, in := kernel.Shape[0], kernel.Shape[1]
-	weight := p.constant(name+".weight", []int{out, taps * in}, func(values []float32) {
-		for i, w := range kernel.Data { // from [out, in, tap] to [out, tap, in]
-			values[(i/taps/in*taps+i%taps)*in+i/taps%in] = w
+func (t transformer) residual(p params, part int, x sequence, block func(params, sequence) sequence) sequence {
+	return x.replace(func() sequence {
+		if !t.NormFirst {
+			return block(p, x).plus(x).norm(p, t.names.norms[part], t.Epsilon)
 		}
+		y := block(p, x.norm(p, t.names.norms[part], t.Epsilon))
+		if scale := t.names.scales[part]; scale != "" {
+			y = y.times(p, scale)
+		}
+		return y.plus(x)
 	})
-	return p.affine(name, runs(x, 1, taps, stride), weight, then)
 }
 
-// runs cuts each of some sequences, which lie one after another in x [sequences × time, channel], into overlapping
-// runs of rows. It returns [sequences × runs, length × channel].
-func runs(x *Node, sequences, length, stride int) *Node {
-	time := x.Shape().Dim(0) / sequences
-	var rows []int32
-	for sequence := range sequences {
-		for start := 0; start+length <= time; start += stride {
-			for i := range length {
-				rows = append(rows, int32(sequence*time+start+i))
-			}
-		}
-	}
-	return Reshape(Gather(x, Reshape(Const(x.Graph(), rows), -1, 1)), -1, length*x.Shape().Dim(1))
+// attend is the attention of some tokens to all, and then the output's projection.
+func (t transformer) attend(p params, some, all sequence) sequence {
+	q, k, v := t.project(p, t.names.query, some), t.project(p, t.names.key, all), t.project(p, t.names.value, all)
+	return t.project(p, t.names.output, q.attend(k, v, t.Heads))
+}
+
+func (t transformer) feedForward(p params, x sequence) sequence {
+	return t.project(p, t.names.outer, linear(p, t.names.inner, x, cpu.GELU))
+}
+
+// project is the file's nn.Linear of that name, which must give the transformer's width.
+func (t transformer) project(p params, name string, x sequence) sequence {
+	return x.affine(p, name, func() Tensor { return p.tensor(name+".weight", t.Width, x.width()) }, cpu.None)
 }
 
 // Mean is a running mean of vectors. Its zero value has none yet.
@@ -138,6 +83,17 @@ func (m *Mean) Add(rows Tensor, weight float64) {
 		}
 		m.weight += weight
 	}
+}
+
+// Join adds all that another mean has been given.
+func (m *Mean) Join(other Mean) {
+	if m.sums == nil && other.sums != nil {
+		m.sums = make([]float64, len(other.sums))
+	}
+	for i, sum := range other.sums {
+		m.sums[i] += sum
+	}
+	m.weight += other.weight
 }
 
 // Values returns the mean, or nil if nothing was added.

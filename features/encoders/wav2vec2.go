@@ -9,6 +9,7 @@ import (
 	. "github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
 
+	"github.com/traitfold/traitfold/device/cpu"
 	"github.com/traitfold/traitfold/features/weights"
 )
 
@@ -32,7 +33,8 @@ const (
 // wav2vec2 is wav2vec 2.0 without its head.
 type wav2vec2 struct {
 	transformer
-	convolutions, positions, layers *network
+	convolutions, positions *network
+	layers                  *stack
 
 	standardise bool   // whether each window is scaled to mean 0 and variance 1
 	hop, reach  int    // the samples between frames, and behind one
@@ -59,10 +61,9 @@ func (d Device) openWav2Vec2(path string, a weights.Architecture, preprocessorPa
 	var errs [3]error
 	w.convolutions, errs[0] = d.openGraph(path, packed, w.convolve)
 	w.positions, errs[1] = d.openNetwork(path, packed, w.addPositions)
-	w.layers, errs[2] = d.openNetwork(path, packed, w.forward)
+	w.layers, errs[2] = d.openStack(path, anyLength, w.forward)
 	err := cmp.Or(errs[:]...)
 	if err == nil {
-		w.layers.exec.WithDynamicAxes([]string{"", "frames", ""})
 		err = w.findPositionKernel()
 	}
 	if err != nil {
@@ -87,21 +88,21 @@ func (w *wav2vec2) findPositionKernel() (err error) {
 // convolve turns a stretch of sound [samples, 1] into frames [stretch, width]. Where the first layer's norm is over
 // the whole window, it also takes that norm's factors and offsets, [1, channel].
 func (w *wav2vec2) convolve(p params, in []*Node) []*Node {
-	x := in[0]
+	var x sequence = node{ExpandAxes(in[0], 0)}
 	for i, taps := range w.Kernels {
-		p := p.in("feature_extractor.conv_layers.%d.", i)
-		conv := func(then activation.Type) *Node { return p.conv1d("conv", x, taps, w.Strides[i], then) }
+		p := p.in(fmt.Sprintf("feature_extractor.conv_layers.%d.", i))
+		conv := func(then cpu.Activation) node { return conv1d(p, "conv", x, taps, w.Strides[i], 0, then).(node) }
 		switch {
 		case w.SoundNorm == "layer":
-			x = gelu(p.norm("layer_norm", conv(activation.TypeNone), torchEpsilon))
+			x = node{gelu(conv(cpu.None).norm(p, "layer_norm", torchEpsilon).(node).Node)}
 		case i == 0:
-			x = gelu(Add(Mul(conv(activation.TypeNone), in[1]), in[2]))
+			x = node{gelu(Add(Mul(conv(cpu.None).Node, ExpandAxes(in[1], 0)), ExpandAxes(in[2], 0)))}
 		default:
-			x = conv(activation.TypeGelu)
+			x = conv(cpu.GELU)
 		}
 	}
 	p = p.in("feature_projection.")
-	return []*Node{p.linear("projection", w.norm(p, "layer_norm", x), activation.TypeNone)}
+	return []*Node{w.project(p, "projection", x.norm(p, "layer_norm", w.Epsilon)).(node).Node}
 }
 
 func gelu(x *Node) *Node { return activation.Apply(activation.TypeGelu, x) }
@@ -187,12 +188,12 @@ func (w *wav2vec2) addPositions(p params, x *Node) *Node {
 	return Add(Slice(x, AxisRange(taps/2, taps/2+stretch)), gelu(y))
 }
 
-func (w *wav2vec2) forward(p params, x *Node) *Node {
+func (w *wav2vec2) forward(p params, x sequence) sequence {
 	p = p.in("encoder.")
 	if w.NormFirst {
-		return w.norm(p, "layer_norm", w.encode(p, x))
+		return w.encode(p, x).norm(p, "layer_norm", w.Epsilon)
 	}
-	return w.encode(p, w.norm(p, "layer_norm", x))
+	return w.encode(p, x.norm(p, "layer_norm", w.Epsilon))
 }
 
 func (w *wav2vec2) Window() int { return 30 * SampleRate }
@@ -220,8 +221,7 @@ func (w *wav2vec2) Encode(sound []float32) (Tensor, error) {
 	if x, err = w.inStretches(w.positions, frames, x, w.Width, []int{stretch + taps - 1, w.Width}); err != nil {
 		return Tensor{}, err
 	}
-	hidden, err := w.layers.Encode(Tensor{Shape: []int{1, frames, w.Width}, Data: x})
-	return Tensor{Shape: []int{frames, w.Width}, Data: hidden.Data}, err
+	return w.layers.encode(Tensor{Shape: []int{frames, w.Width}, Data: x}, frames)
 }
 
 // inStretches makes some frames of x, which has step numbers for each. The network takes a part of the given shape at a
@@ -251,9 +251,12 @@ func standardised(sound []float32) []float32 {
 }
 
 func (w *wav2vec2) Close() {
-	for _, net := range []*network{w.convolutions, w.positions, w.layers} {
+	for _, net := range []*network{w.convolutions, w.positions} {
 		if net != nil {
 			net.Close()
 		}
+	}
+	if w.layers != nil {
+		w.layers.Close()
 	}
 }

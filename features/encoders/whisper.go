@@ -4,11 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gomlx/compute"
-	. "github.com/gomlx/gomlx/core/graph"
-	"github.com/gomlx/gomlx/ml/layers/activation"
 	"gonum.org/v1/gonum/dsp/fourier"
 
+	"github.com/traitfold/traitfold/device/cpu"
 	"github.com/traitfold/traitfold/features/weights"
 )
 
@@ -46,42 +44,38 @@ const whisperHop = 2 * frameHop
 // whisper is Whisper's encoder.
 type whisper struct {
 	transformer
-	net     *network
+	net     *stack
 	filters []melFilter
 }
 
 func (d Device) openWhisper(path string, a weights.Architecture) (w *whisper, err error) {
 	a.NormFirst = true
 	w = &whisper{transformer: transformer{a, whisperNames}, filters: slaneyFilters(a.Bands)}
-	w.net, err = d.openNetwork(path, packed, w.forward)
+	w.net, err = d.openStack(path, !anyLength, w.forward)
 	return w, err
 }
 
 // forward takes log-mel frames, [2 frames, bands].
-func (w *whisper) forward(p params, x *Node) *Node {
+func (w *whisper) forward(p params, bands sequence) sequence {
 	p = p.in("encoder.")
-	padded := func(x *Node) *Node {
-		return Pad(x, ScalarZero(x.Graph(), x.DType()), compute.PadAxis{Start: 1, End: 1})
-	}
-	x = p.conv1d("conv1", padded(x), 3, 1, activation.TypeGelu)
-	x = p.conv1d("conv2", padded(x), 3, 2, activation.TypeGelu)
-	x = Add(x, p.get("embed_positions.weight", w.Frames, w.Width))
-	return w.norm(p, "layer_norm", w.encode(p, Reshape(x, 1, w.Frames, w.Width)))
+	x := conv1d(p, "conv2", conv1d(p, "conv1", bands, 3, 1, 1, cpu.GELU), 3, 2, 1, cpu.GELU)
+	x = x.plusTable(p, "positions", func() Tensor { return p.tensor("embed_positions.weight", w.Frames, x.width()) })
+	return w.encode(p, x).norm(p, "layer_norm", w.Epsilon)
 }
 
 func (w *whisper) Window() int { return w.Frames * whisperHop }
 
+// Encode pads the sound with silence to a whole window, as Whisper was trained.
 func (w *whisper) Encode(sound []float32) (Tensor, error) {
-	hidden, err := w.hear(sound)
-	if err != nil {
-		return Tensor{}, err
-	}
-	frames := (len(sound) + whisperHop - 1) / whisperHop
-	return Tensor{Shape: []int{frames, w.Width}, Data: hidden.Data[:frames*w.Width]}, nil
+	return w.net.encode(w.logMel(sound), whisperFrames(sound))
 }
 
-// hear encodes a sound that is padded with silence to a whole window, as Whisper was trained: [1, frames, width].
-func (w *whisper) hear(sound []float32) (Tensor, error) { return w.net.Encode(w.logMel(sound)) }
+// hear is Encode, with the frames of the padding too.
+func (w *whisper) hear(sound []float32) (Tensor, error) {
+	return w.net.encode(w.logMel(sound), w.Frames)
+}
+
+func whisperFrames(sound []float32) int { return (len(sound) + whisperHop - 1) / whisperHop }
 
 func (w *whisper) Close() { w.net.Close() }
 
