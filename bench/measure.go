@@ -54,6 +54,7 @@ func (b *bench) run(command []string) string {
 
 type measurement struct {
 	seconds float64
+	cpu     float64 // user and system time, in seconds
 	bytes   int64
 }
 
@@ -82,11 +83,11 @@ func (b *bench) measure(cores int, fresh, command []string) measurement {
 				log.Fatalf("%s: %v\n%s", command, err, &stderr)
 			}
 			largest := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss * 1024
-			took := time.Since(start)
+			took, cpu := time.Since(start), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
 			if b.cpuTime {
-				took = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+				took = cpu
 			}
-			return measurement{took.Seconds(), max(peak, largest)}
+			return measurement{took.Seconds(), cpu.Seconds(), max(peak, largest)}
 		}
 	}
 }

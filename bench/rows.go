@@ -12,7 +12,7 @@ import (
 type row struct {
 	work, input string
 	cores       int
-	goal        float64
+	goal        float64 // the least ratio; for a race without a peer, the most seconds of CPU time
 	prepare     func(*bench) race
 }
 
@@ -34,6 +34,15 @@ func rows() []row {
 		{"`forest`, to the table", "Riverside, 20 forests", 2, 2, twins("forest", ", search: {}", 1)},
 		{"`auto`, to the table", "Riverside", 2, 5, auto("riverside")},
 		{"`auto`, to the table", "Hazumi", 2, 5, auto("hazumi")},
+		{"`explain`, of `ridge`", "Riverside", 2, 5, explain(realTable("riverside"), "ridge", "")},
+		{"`explain`, of `ridge`", "2,000 people, 300 features", 2, 5, explain(syntheticTable(2000, 300), "ridge", "")},
+		{"`explain`, of `forest`", "Riverside", 2, 5, explain(realTable("riverside"), "forest", ", search: {}")},
+		{"`fit`, of `ridge`", "Riverside", 2, 5, finalFit(realTable("riverside"))},
+		{"`fit`, of `ridge`", "2,000 people, 300 features", 2, 5, finalFit(syntheticTable(2000, 300))},
+		{"Repeats of `auto`", "Riverside, 3 repeats", 2, 5, repeats(realTable("riverside"), 3)},
+		{"Repeats of `auto`", "Hazumi, 5 repeats", 2, 5, repeats(realTable("hazumi"), 5)},
+		{"`compare`", "Riverside, 50 models", 2, 2, manyModels("compare", ".")},
+		{"`report`", "Riverside, 50 models", 2, 2, manyModels("report", ".", "-o", "report.html")},
 		{"`mult` epoch, batch 16", "32 samples", 1, 2.5, multEpoch(32, 16)},
 		{"`mult` epoch, batch 16", "128 samples", 1, 2.5, multEpoch(128, 16)},
 		{"`mult` epoch, batch 32", "32 samples", 1, 2.5, multEpoch(32, 32)},
