@@ -59,7 +59,17 @@ func isPerFrame(path string) bool {
 	defer r.Close()
 	isSignal := func(name string) bool { return signalColumn.MatchString(tabular.Fold(name)) }
 	return has(r.Header, frameColumns...) == 1 && has(r.Header, slices.Concat(sampleNames, personIDNames)...) == 0 &&
-		slices.ContainsFunc(r.Header, isSignal)
+		slices.ContainsFunc(r.Header, isSignal) && !namesSeveral(r)
+}
+
+// namesSeveral reports whether a table of openSMILE's begins with rows for two recordings, as its summaries do.
+func namesSeveral(r *tabular.Reader) bool {
+	name := r.Column(smileID)
+	if name < 0 || !r.Next() {
+		return false
+	}
+	first := r.Text(name)
+	return r.Next() && r.Text(name) != first
 }
 
 // matchRecordings finds whose each recording is, and describes them by patterns, or else in a samples table.

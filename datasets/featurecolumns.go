@@ -14,8 +14,9 @@ import (
 )
 
 var (
-	traitInName = regexp.MustCompile(`extr[ao]ver|agreeabl|conscientious|neuroti|^(value|label|self|bfi2?)?openness|openmind|negativeemotionality|emotionalstability|^(value)?interview$`)
-	rowNumbers  = regexp.MustCompile(`^(|unnamed\d+|index|x|row|fold)$`)
+	traitInName  = regexp.MustCompile(`extr[ao]ver|agreeabl|conscientious|neuroti|^(value|label|self|bfi2?)?openness|openmind|negativeemotionality|emotionalstability|^(value)?interview$`)
+	rowNumbers   = regexp.MustCompile(`^(|unnamed\d+|index|x|row|fold)$`)
+	smileColumns = []string{smileID, "frameIndex", "frameTime"}
 )
 
 // A featureColumn is a column of the features table that may turn out to hold numbers.
@@ -30,7 +31,7 @@ type featureColumn struct {
 // featureColumns leaves out the columns that name or label a sample.
 func (l *loader) featureColumns(r *tabular.Reader, id int) []featureColumn {
 	isLabel, isDesign := l.labelTest(r.Header), map[string]bool{}
-	for _, name := range slices.Concat(featureIDNames, slices.Concat(sampleColumns...)) {
+	for _, name := range slices.Concat(featureIDNames, smileColumns, slices.Concat(sampleColumns...)) {
 		isDesign[tabular.Fold(name)] = name != "pauses" // a sample's pauses are text, so a number is a count of them
 	}
 	var columns []featureColumn

@@ -11,19 +11,33 @@ import (
 	"github.com/traitfold/traitfold/tabular"
 )
 
-// FeatureIDColumn is the column that names the rows of a features table, or -1.
-func FeatureIDColumn(r *tabular.Reader) int { return r.Column(featureIDNames...) }
+// smileID is the column in which openSMILE names what it measured.
+const smileID = "name"
+
+// FeatureIDColumn is the column that names the rows of a features table, or -1. A first column without a name, as
+// pandas and R write an index, will do only if it holds text: row numbers could match the wrong people's ids.
+func FeatureIDColumn(r *tabular.Reader) int {
+	column := r.Column(append(slices.Clip(featureIDNames), smileID)...)
+	if column >= 0 || r.Header[0] != "" || len(r.Second) == 0 {
+		return column
+	}
+	if _, isNumber := tabular.ParseNumber(r.Second[0]); isNumber {
+		return -1
+	}
+	return 0
+}
 
 // readFeatures reads the features table, with its rows and columns in order of their names.
 func (l *loader) readFeatures(path string) error {
 	r, err := tabular.OpenFunc(path, func(names []string) float64 {
-		return max(has(names, sampleNames...), has(names, featureIDNames...)/2)
+		return max(has(names, sampleNames...), has(names, featureIDNames...)/2, has(names, smileID)/4)
 	})
 	if err != nil {
 		return err
 	}
-	id := require(r, featureIDNames...)
+	id := FeatureIDColumn(r)
 	if id < 0 {
+		r.Lacks(featureIDNames[0])
 		return r.Close()
 	}
 	columns := l.featureColumns(r, id)

@@ -10,6 +10,8 @@ import (
 	"strings"
 )
 
+var errColumns = fmt.Errorf("the row has over %d columns, which is the limit; drop those that are not needed", MaxColumns)
+
 // A candidate is a row that may be the header.
 type candidate struct {
 	layout  string
@@ -59,13 +61,10 @@ func (r *Reader) bestLayout(fit func([]string) float64) (candidate, error) {
 	var failure error
 	var rivals []string
 	for _, layout := range layouts {
-		rows, err := r.file.open(layout, false)
+		c, err := r.headerIn(layout, fit)
 		if err != nil {
-			return best, fmt.Errorf("%s: %w", r.Path, err)
+			return best, err
 		}
-		c := bestRow(rows, fit)
-		rows.close()
-		c.layout = layout
 		if c.err != nil && failure == nil {
 			failure = fmt.Errorf("%s: %w", Place(r.Path, c.line), c.err)
 		}
@@ -77,6 +76,12 @@ func (r *Reader) bestLayout(fit func([]string) float64) (candidate, error) {
 			if c.filled > best.filled {
 				best = c
 			}
+		}
+	}
+	if _, isText := r.file.(*textFile); isText && best.fit < 1 {
+		spaced, err := r.headerIn(" ", fit)
+		if err == nil && spaced.fit > best.fit && spaced.headsSpacedTable() {
+			return spaced, nil
 		}
 	}
 	switch {
@@ -97,13 +102,49 @@ func (r *Reader) bestLayout(fit func([]string) float64) (candidate, error) {
 	return best, nil
 }
 
+// headerIn returns the row that is most like a header in one layout.
+func (r *Reader) headerIn(layout string, fit func([]string) float64) (candidate, error) {
+	rows, err := r.file.open(layout, false)
+	if err != nil {
+		return candidate{}, fmt.Errorf("%s: %w", r.Path, err)
+	}
+	defer rows.close()
+	var c candidate
+	if _, isNamed := r.file.(namedFile); isNamed {
+		c = firstRow(rows)
+	} else {
+		c = bestRow(rows, fit)
+	}
+	c.layout = layout
+	return c, nil
+}
+
+func firstRow(rows rowSource) candidate {
+	names, line, err := rows.next()
+	if err != nil {
+		return candidate{line: line, err: err}
+	}
+	c := newCandidate(names, line, 1)
+	cells, line, _ := rows.next() // Next meets any error again
+	c.second, c.secondLine = newCandidate(cells, line, 2).names, line
+	return c
+}
+
+// headsSpacedTable tells a header from a sentence, or from the header of a table with another separator. The row below
+// may have one more cell, as R writes it, for Next to refuse.
+func (c candidate) headsSpacedTable() bool {
+	separated := func(name string) bool { return strings.ContainsAny(name, separators) }
+	more := len(c.second) - len(c.names)
+	return (more == 0 || more == 1) && !slices.ContainsFunc(c.names, separated)
+}
+
 // bestRow rates the first rows. Of equals it takes the first, unless that one is a title: less than half as full.
 func bestRow(rows rowSource, fit func([]string) float64) candidate {
 	var best, broken candidate
 	for n := 1; n <= maxTitleRows+1; n++ {
 		cells, line, err := rows.next()
 		if len(cells) > MaxColumns && filledWidth(cells) > MaxColumns {
-			err = fmt.Errorf("the row has over %d columns, which is the limit; drop those that are not needed", MaxColumns)
+			err = errColumns
 		}
 		if err != nil && !errors.Is(err, io.EOF) && broken.err == nil {
 			broken = candidate{line: line, err: err}
@@ -156,6 +197,9 @@ func newCandidate(cells []string, line, skip int) candidate {
 // rate sets the row's fit. Its numbers count as names only if they number the columns. A row that is mostly other
 // numbers is data, unless it is the first full row and has a wanted name too, as in sample,17,3,250.
 func (c *candidate) rate(fit func([]string) float64, firstFull bool) {
+	if len(c.names) == 1 && strings.ContainsAny(c.names[0], separators) {
+		return // a whole line, in the wrong layout
+	}
 	words := slices.Clone(c.names)
 	var numbers []float64
 	for i, name := range words {

@@ -14,11 +14,12 @@ import (
 // The limits of a table.
 const (
 	MaxFileBytes     = 4 << 30
-	MaxUnpackedBytes = 1 << 30 // of an XLSX workbook
+	MaxUnpackedBytes = 1 << 30 // of an XLSX workbook, an SPSS or Stata file, or a Parquet row group
 	MaxRowBytes      = 4 << 20
 	MaxRows          = 10_000_000
 	MaxColumns       = 100_000
-	maxTitleRows     = 50 // above the header
+	maxCells         = 250_000_000 // of a Parquet file, which can hold any number in a few bytes
+	maxTitleRows     = 50          // above the header
 )
 
 // A tableFile offers the ways in which it might hold a table: one for each separator, or each sheet.
@@ -29,9 +30,15 @@ type tableFile interface {
 	close()
 }
 
+// A namedFile stores its columns' names apart from its rows, and gives them as the first row.
+type namedFile interface {
+	tableFile
+	labels(column int) map[float64]string
+}
+
 type rowSource interface {
 	next() (cells []string, line int, err error) // cells last until the next call; io.EOF at the end
-	separator() rune                             // 0 in a workbook
+	separator() rune                             // 0 unless the file is text
 	close()
 }
 
@@ -112,23 +119,39 @@ func openFile(path string, o Options) (tableFile, error) {
 	if err != nil {
 		return nil, err
 	}
+	file, err := openFormat(f, o)
+	if err != nil {
+		f.Close()
+	}
+	return file, err
+}
+
+// openFormat opens a file as what its first bytes say. Unless it fails, the result sees to closing f.
+func openFormat(f *os.File, o Options) (tableFile, error) {
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > MaxFileBytes {
+		return nil, fmt.Errorf("the file is over the limit of %d GiB; split it, or drop unused columns", MaxFileBytes>>30)
+	}
 	content := bufio.NewReader(f)
-	start, err := content.Peek(4)
-	info, errStat := f.Stat()
-	switch {
-	case errStat != nil:
-		err = errStat
-	case err != nil && !errors.Is(err, io.EOF):
-	case info.Size() > MaxFileBytes:
-		err = fmt.Errorf("the file is over the limit of %d GiB; split it, or drop unused columns", MaxFileBytes>>30)
+	start, err := content.Peek(content.Size())
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if err := refuseForeign(f.Name(), start); err != nil {
+		return nil, err
+	}
+	switch format := statFormatOf(start); {
+	case format != nil:
+		defer f.Close()
+		return format.open(content, info.Size())
 	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
 		defer f.Close()
 		return openWorkbook(content, info.Size())
-	case bytes.HasPrefix(start, []byte("\xd0\xcf\x11\xe0")):
-		err = errors.New("this is an old or password-protected Excel file; save it as XLSX or CSV, without a password")
-	default:
-		return openText(content, f, o)
+	case bytes.HasPrefix(start, []byte("PAR1\x15")):
+		return openParquet(f, info.Size())
 	}
-	f.Close()
-	return nil, err
+	return openText(content, f, o)
 }

@@ -1,4 +1,4 @@
-// Package tabular is the one reader of users' tables: CSV, TSV and XLSX, as survey tools and spreadsheets save them.
+// Package tabular is the one reader of users' tables: CSV and its kin, XLSX, Parquet, SPSS and Stata.
 //
 // A Reader streams rows and collects every problem on the way, each with its file and line. Close returns them:
 //
@@ -12,6 +12,7 @@
 package tabular
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -72,6 +73,8 @@ func (r *Reader) find(columns map[string][]int, line int, names []string) int {
 	return -1
 }
 
+var errRows = fmt.Errorf("the table has over %d rows, which is the limit; split the file", MaxRows)
+
 // Next moves to the next row. It passes over empty rows, comment lines and repeats of the header.
 func (r *Reader) Next() bool {
 	for !r.done {
@@ -93,7 +96,7 @@ func (r *Reader) Next() bool {
 			if r.count++; r.count <= MaxRows {
 				return true
 			}
-			r.Errorf("the table has over %d rows, which is the limit; split the file", MaxRows)
+			r.Errorf("%v", errRows)
 			r.done = true
 		}
 	}
@@ -139,7 +142,7 @@ func (r *Reader) refuseShortRow() {
 // EndedShort reports, after the last row, whether MayEndShort left one out.
 func (r *Reader) EndedShort() bool { return r.short.line > 0 }
 
-// Line is where the current row starts: a line of a text file, or a row of a sheet.
+// Line is where the current row starts: a line of a text file, or a row of a sheet. In other files the header is 1.
 func (r *Reader) Line() int { return r.line }
 
 // Raw returns a cell as it is in the file. It shares memory with the whole row: keep Text instead.
@@ -151,12 +154,26 @@ func (r *Reader) Raw(column int) string {
 }
 
 // Text returns a cell without the space around it, with accents composed, and without the apostrophe of Escape.
+// For a number that has a label, it returns the label.
 func (r *Reader) Text(column int) string {
 	cell := trim(r.Raw(column))
+	if labels := r.Labels(column); labels != nil {
+		code, _ := parseFinite(cell)
+		cell = cmp.Or(labels[code], cell)
+	}
 	if r.options.Garbled(cell) {
 		r.CellErrorf(column, "the cell is not text") // for which Close gives an EncodingError
 	}
 	return strings.Clone(norm.NFC.String(Unescape(cell)))
+}
+
+// Labels returns the words that an SPSS or Stata file gives to a column's numbers, or nil. Raw and Number give the
+// numbers, which need not be what the words mean: 1 may be "agree strongly".
+func (r *Reader) Labels(column int) map[float64]string {
+	if file, ok := r.file.(namedFile); ok && column >= 0 {
+		return file.labels(column)
+	}
+	return nil
 }
 
 // Optional is Text, but empty where the cell spells a missing value, such as NA.
@@ -167,9 +184,13 @@ func (r *Reader) Optional(column int) string {
 	return ""
 }
 
-// ID is Text for a cell that names something, and so must not be empty.
+// ID is Text for a cell that names something, and so must not be empty. It takes off the single quotes that openSMILE
+// puts around a name.
 func (r *Reader) ID(column int) string {
 	id := r.Text(column)
+	if r.rows.separator() == ';' && len(id) > 1 && id[0] == '\'' && id[len(id)-1] == '\'' {
+		id = id[1 : len(id)-1]
+	}
 	switch {
 	case column < 0:
 	case id == "":

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// textFile is CSV or TSV. It holds the top of the file, so that each separator can be tried even on a pipe.
+// textFile is CSV, TSV, or a table with spaces between its cells. It holds the top of the file, so that each separator can be tried even on a pipe.
 type textFile struct {
 	top  []byte
 	rest io.Reader
@@ -26,17 +26,19 @@ func openText(content io.Reader, file io.Closer, o Options) (tableFile, error) {
 		top, err = io.ReadAll(io.LimitReader(text, MaxRowBytes+1<<16))
 	}
 	start := top[:min(len(top), 512)]
-	if bytes.Count(start, []byte{0}) > len(start)/16 || bytes.HasPrefix(start, []byte("\x1f\x8b")) {
+	if bytes.Count(start, []byte{0}) > len(start)/16 {
 		err = errNotText
 	}
 	if err != nil {
-		file.Close()
 		return nil, err
 	}
 	return &textFile{top, text, file}, nil
 }
 
-func (f *textFile) layouts() []string { return []string{",", ";", "\t", "|"} }
+// separators are tried first. A space is tried last, as it is in most names and titles too.
+const separators = ",;\t|"
+
+func (f *textFile) layouts() []string { return strings.Split(separators, "") }
 func (f *textFile) close()            { f.file.Close() }
 
 func (f *textFile) open(separator string, whole bool) (rowSource, error) {
@@ -106,6 +108,9 @@ func (t *textRows) next() ([]string, int, error) {
 
 // split cuts up a line that has no quotes, as most have, at a third of the parser's cost.
 func (t *textRows) split(line string) []string {
+	if t.parser.Comma == ' ' {
+		return strings.FieldsFunc(line, func(r rune) bool { return r == ' ' })
+	}
 	cells, separator, start := t.cells[:0], byte(t.parser.Comma), 0
 	for i := range len(line) {
 		if line[i] == separator {
