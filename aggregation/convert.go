@@ -80,7 +80,7 @@ func (k *Key) fromFacets(method Method, trait *Scale, facets []float64) float64 
 	var present []float64
 	var sum, weight, all float64
 	for _, f := range trait.facets {
-		w := float64(max(1, len(k.facets[f].Items)))
+		w := float64(k.facets[f].Size())
 		all += w
 		if !math.IsNaN(facets[f]) {
 			present, sum, weight = append(present, facets[f]), sum+w*facets[f], weight+w

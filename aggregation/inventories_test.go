@@ -41,3 +41,15 @@ func TestKeysThatCycleThroughTheirTraits(t *testing.T) {
 		}
 	}
 }
+
+func TestReadyScoresKeepTheirFacetsWeights(t *testing.T) {
+	hexaco, _ := Builtin("hexaco60")
+	ready := hexaco.Ready([]string{HonestyHumility}, true)
+	want := []string{"fairness", "greed_avoidance", "modesty", "sincerity"}
+	if !slices.Equal(ready.Targets(Facet), want) || ready.Targets(Nuance) != nil || ready.Source != "hexaco60" {
+		t.Fatalf("%+v", ready)
+	}
+	if got := ready.Convert([]float64{5, 1, 1, 5}, Facet, Trait); !slices.Equal(got, []float64{3.4}) {
+		t.Errorf("facets of 3, 2, 2 and 3 items make %v", got)
+	}
+}

@@ -57,16 +57,18 @@ type Scale struct {
 	Trait string // the trait that a facet belongs to; a trait's own name
 	Items []int  // indexes into Key.Items, ascending; empty for ready scores
 
+	size   int   // of a facet of ready scores: the items that it had
 	facets []int // of a trait: indexes into the key's facets
 }
 
-// Key says how an inventory is scored. Make one with Builtin, NewKey or Ready.
+// Key says how an inventory is scored. Make one with Builtin, NewKey, Ready or ReadyKey.
 type Key struct {
 	Name     string             // as given to --inventory, such as "bfi2"
 	Title    string             // for messages, such as "BFI-2"
 	Min, Max float64            // the ends of the answer scale; zero for ready scores
 	Items    []Item             // item1 first
 	Answers  map[string]float64 // the scale's own words, where they are not the usual English ones
+	Source   string             // of ready scores: the Name of the key that they follow, if one was stated
 
 	traits, facets []Scale
 }
@@ -111,26 +113,7 @@ func NewKey(name string, low, high float64, items []Item) (*Key, error) {
 
 const maxRange = 1000
 
-// Scores is the name of a key made by Ready.
-const Scores = "scores"
-
-// Ready makes the key of a study that has scores and no answers: the given traits, and with facets set, the
-// BFI-2's facets of those traits.
-func Ready(traits []string, facets bool) *Key {
-	k := &Key{Name: Scores, Title: "ready scores"}
-	for _, trait := range traits {
-		k.traits = append(k.traits, Scale{Name: trait, Trait: trait})
-		for i, facet := range bfi2Facets {
-			if facets && Traits[i/3] == trait {
-				k.facets = append(k.facets, Scale{Name: facet, Trait: trait})
-			}
-		}
-	}
-	k.arrange()
-	return k
-}
-
-// bfi2Facets holds three facets for each of the first five Traits.
+// bfi2Facets is the usual order of the BFI-2's facets.
 var bfi2Facets = []string{
 	"intellectual_curiosity", "aesthetic_sensitivity", "creative_imagination",
 	"organization", "productiveness", "responsibility",

@@ -85,6 +85,8 @@ type Inventory struct {
 	// Traits and Facets stand for ready scores, which have no items.
 	Traits []string `json:"traits,omitempty"`
 	Facets bool     `json:"facets,omitempty"`
+	// Parts are those facets where an inventory was stated. Otherwise they are the BFI-2's.
+	Parts []aggregation.ReadyFacet `json:"parts,omitempty"`
 }
 
 // Item is one question's place in an inventory.
@@ -104,6 +106,9 @@ func inventoryOf(key *aggregation.Key) Inventory {
 	if v.Items == nil {
 		v.Traits, v.Facets = key.Targets(aggregation.Trait), key.Targets(aggregation.Facet) != nil
 	}
+	if key.Source != "" {
+		v.Parts = key.ReadyFacets()
+	}
 	return v
 }
 
@@ -112,8 +117,10 @@ const mostItems = 2000
 
 func (v Inventory) key() (*aggregation.Key, error) {
 	switch {
-	case len(v.Items)+len(v.Traits) > mostItems:
+	case len(v.Items)+len(v.Traits)+len(v.Parts) > mostItems:
 		return nil, fmt.Errorf("its inventory has over %d items", mostItems)
+	case len(v.Parts) > 0:
+		return aggregation.ReadyKey(v.Traits, v.Parts), nil
 	case len(v.Traits) > 0:
 		return aggregation.Ready(v.Traits, v.Facets), nil
 	}

@@ -34,6 +34,12 @@ func (m *match) warn(format string, args ...any) {
 	m.warnings = append(m.warnings, scoring.Warning{Text: fmt.Sprintf(format, args...)})
 }
 
+// otherFacets reports whether both keys have facets, and not the same ones.
+func otherFacets(a, b *aggregation.Key) bool {
+	ours, theirs := a.Targets(aggregation.Facet), b.Targets(aggregation.Facet)
+	return ours != nil && theirs != nil && !slices.Equal(ours, theirs)
+}
+
 func (f *File) match(e *experiments.Experiment) (m match, err error) {
 	ours, theirs := f.Study.Inventory, inventoryOf(e.Study.Key)
 	predicted, labelled := f.predictor.key.Targets(aggregation.Trait), e.Study.Targets(aggregation.Trait)
@@ -43,7 +49,8 @@ func (f *File) match(e *experiments.Experiment) (m match, err error) {
 		return m, fmt.Errorf("%s predicts %s, and %s has %s: no trait is in both", f.Path, spaced(predicted), e.Spec.Path, spaced(labelled))
 	}
 	m.key, m.levels = aggregation.Ready(shared, false), []aggregation.Level{aggregation.Trait}
-	if ours.Name == theirs.Name && slices.Equal(ours.Items, theirs.Items) && slices.Equal(ours.Traits, theirs.Traits) {
+	sameScales := slices.Equal(ours.Traits, theirs.Traits) && !otherFacets(f.predictor.key, e.Study.Key)
+	if ours.Name == theirs.Name && slices.Equal(ours.Items, theirs.Items) && sameScales {
 		m.key = e.Study.Key
 		unlearned := func(level aggregation.Level) bool { return f.means(level) == nil }
 		m.levels = slices.DeleteFunc(slices.Clone(e.Study.Levels), unlearned)
