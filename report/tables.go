@@ -236,6 +236,7 @@ func Value(x float64) string {
 var initials = map[string]string{
 	aggregation.Openness: "O", aggregation.Conscientiousness: "C", aggregation.Extraversion: "E", aggregation.Agreeableness: "A",
 	aggregation.NegativeEmotionality: "N", aggregation.EmotionalStability: "ES",
+	aggregation.Emotionality: "Emo", aggregation.HonestyHumility: "HH",
 }
 
 // Initial is the short name of a trait, for a narrow column.
