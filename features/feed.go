@@ -10,6 +10,7 @@ import (
 
 	"github.com/traitfold/traitfold/datasets"
 	"github.com/traitfold/traitfold/internal/english"
+	"github.com/traitfold/traitfold/internal/lists"
 	"github.com/traitfold/traitfold/job"
 	"github.com/traitfold/traitfold/spec"
 )
@@ -111,6 +112,15 @@ func (f *Feed) Fit(train []string) (Fit, error) {
 
 // Fill adds the inputs to a job that lists its samples. They must have been made.
 func (f *Feed) Fill(d *job.Data, fit Fit) error {
+	err := f.FillSparse(d, fit)
+	if d.Sparse != nil {
+		d.Features, d.Sparse = d.Sparse.Dense(), nil
+	}
+	return err
+}
+
+// FillSparse is Fill for a job that only a model reads. Its numbers take far less memory where most are zero.
+func (f *Feed) FillSparse(d *job.Data, fit Fit) error {
 	samples := make([]string, len(d.Inputs))
 	for i, row := range d.Inputs {
 		samples[i] = row.Sample
@@ -135,7 +145,7 @@ func (f *Feed) Fill(d *job.Data, fit Fit) error {
 			return fmt.Errorf("input %s: %w", in.Spec.Name, err)
 		}
 	}
-	if d.Features != nil && len(d.Features.Columns) == 0 && d.Modalities == nil {
+	if d.Sparse != nil && len(d.Sparse.Columns) == 0 && d.Modalities == nil {
 		return fmt.Errorf("the training samples give no numbers for %s", f.names())
 	}
 	return nil
@@ -153,30 +163,26 @@ func (in *Input) fillNumbers(d *job.Data, fitted Fitted, samples []string) error
 	if in.Table != nil {
 		fitted.Columns = in.Table.Columns
 	}
-	rows, err := in.numbers(fitted, samples)
+	rows, err := in.cells(fitted, samples)
 	if err != nil {
 		return err
 	}
-	if d.Features == nil {
-		d.Features = &job.Table{Samples: samples, Values: make([][]float64, len(samples))}
+	own := &job.Sparse{Columns: fitted.Columns, Samples: samples, Rows: rows}
+	if !in.Kind.Bare {
+		own.Columns = lists.Map(fitted.Columns, func(name string) string { return in.Spec.Name + "." + name })
 	}
-	d.Blocks = append(d.Blocks, job.Block{Input: in.Spec.Name, Columns: len(fitted.Columns)})
-	taken := Places(d.Features.Columns)
-	for _, name := range fitted.Columns {
-		if !in.Kind.Bare {
-			name = in.Spec.Name + "." + name
-		}
+	d.Blocks = append(d.Blocks, job.Block{Input: in.Spec.Name, Columns: len(own.Columns)})
+	if d.Sparse == nil {
+		d.Sparse = own
+		return nil
+	}
+	taken := Places(d.Sparse.Columns)
+	for _, name := range own.Columns {
 		if _, twice := taken[name]; twice {
 			return fmt.Errorf("another input also has a column %q; rename that one", name)
 		}
-		d.Features.Columns = append(d.Features.Columns, name)
 	}
-	for i, row := range rows {
-		if d.Features.Values[i] != nil {
-			row = slices.Concat(d.Features.Values[i], row)
-		}
-		d.Features.Values[i] = row
-	}
+	d.Sparse.Join(own)
 	return nil
 }
 

@@ -82,9 +82,14 @@ type Recipe struct {
 	Make func(ctx context.Context, tools Tools, todo []*Piece, extract func([]*Piece) error) error
 	// Row, if not nil, gives a sample's numbers, in place of those that its pieces wrote.
 	Row func(in *Input, sample *datasets.Sample) (Row, error)
-	// Fit and Apply, if not nil, choose columns from the training part's rows, and put any row into them.
-	Fit   func(train []Row) Fitted
-	Apply func(Fitted) func(Row) []float64
+	// Learner, if not nil, gives all the numbers, where they depend on a fold's training part.
+	Learner Learner
+}
+
+// Learner chooses an input's columns from some training samples, and puts any samples into them.
+type Learner interface {
+	Fit(train []string) (Fitted, error)
+	Rows(fitted Fitted, samples []string) ([]job.Cells, error)
 }
 
 // Piece is one extraction from one sample. Pieces with the same settings and content share a cache entry.
@@ -118,7 +123,6 @@ type Output struct {
 type Row struct {
 	Names  []string
 	Values []float64
-	Person string // set before Recipe.Fit sees it
 }
 
 // Fitted is what an input learned from a fold's training part.

@@ -4,20 +4,20 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
-	"unicode"
+	"sync"
 
-	"golang.org/x/text/unicode/norm"
-
-	"github.com/traitfold/traitfold/datasets"
+	"github.com/traitfold/traitfold/job"
 	"github.com/traitfold/traitfold/spec"
 )
 
 // The two blocks of n-grams, by the start of their columns' names. Each is scaled to length 1 by itself.
-var gramBlocks = []string{"word:", "char:"}
+const (
+	wordBlock = "word:"
+	charBlock = "char:"
+)
 
 func init() {
 	Register(Kind{
@@ -29,18 +29,12 @@ func init() {
 }
 
 func planGrams(_ context.Context, src *Source, in spec.Input) (Recipe, error) {
-	people, columns := in.Params.Int("people"), in.Params.Int("columns")
-	if people < 1 || columns < 1 {
+	t := tfidf{people: in.Params.Int("people"), columns: in.Params.Int("columns")}
+	if t.people < 1 || t.columns < 1 {
 		return Recipe{}, fmt.Errorf("input %s: people and columns must be 1 or more", in.Name)
 	}
-	recipe := Recipe{
-		Row: func(_ *Input, s *datasets.Sample) (Row, error) {
-			words, err := Words(*s)
-			return countGrams(words), err
-		},
-		Fit:   func(train []Row) Fitted { return vocabulary(train, people, columns) },
-		Apply: tfidf,
-	}
+	t.corpus = sync.OnceValues(func() (*corpus, error) { return countGrams(src.Samples) })
+	recipe := Recipe{Learner: t}
 	for _, s := range src.Samples {
 		if Has(s, spec.Transcript) {
 			recipe.Pieces = append(recipe.Pieces, Piece{Sample: s.ID, Settings: Typed(s), Sources: FilesOf(s, in.Reads)})
@@ -49,92 +43,85 @@ func planGrams(_ context.Context, src *Source, in spec.Input) (Recipe, error) {
 	return recipe, nil
 }
 
-// countGrams counts a text's words, pairs of words, and the runs of characters within each word and the spaces around it.
-func countGrams(text string) Row {
-	words := strings.FieldsFunc(strings.ToLower(norm.NFC.String(text)), func(r rune) bool {
-		return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark)
-	})
-	counts := map[string]float64{}
-	for i, word := range words {
-		counts[gramBlocks[0]+word]++
-		if i > 0 {
-			counts[gramBlocks[0]+words[i-1]+" "+word]++
-		}
-		runes := []rune("_" + word + "_")
-		for n := 3; n <= 5; n++ {
-			for start := 0; start+n <= len(runes); start++ {
-				counts[gramBlocks[1]+string(runes[start:start+n])]++
-			}
-		}
-	}
-	row := Row{Names: slices.Sorted(maps.Keys(counts))}
-	for _, name := range row.Names {
-		row.Values = append(row.Values, counts[name])
-	}
-	return row
+// tfidf weighs the n-grams of a source's transcripts, which are counted once for all folds.
+type tfidf struct {
+	people, columns int
+	corpus          func() (*corpus, error)
 }
 
-// vocabulary keeps, of each block, the n-grams that the most people used, if enough did. Their weight is
+// Fit keeps, of each block, the n-grams that the most people used, if enough did. Their weight is
 // idf = 1 + ln((1 + samples) / (1 + samples with it)).
-func vocabulary(train []Row, people, columns int) Fitted {
-	type use struct {
-		samples, people int
-		last            string // the person who was counted last
+func (t tfidf) Fit(train []string) (Fitted, error) {
+	c, err := t.corpus()
+	if err != nil {
+		return Fitted{}, err
 	}
-	uses := map[string]use{}
-	train = slices.SortedStableFunc(slices.Values(train), func(a, b Row) int { return cmp.Compare(a.Person, b.Person) })
-	for _, row := range train {
-		for _, name := range row.Names {
-			u := uses[name]
-			if u.samples == 0 || u.last != row.Person {
-				u.people++
-			}
-			uses[name] = use{u.samples + 1, u.people, row.Person}
-		}
-	}
+	uses, texts := c.uses(train)
 	var fitted Fitted
-	for _, block := range gramBlocks {
-		var names []string
-		for name, u := range uses {
-			if u.people >= people && strings.HasPrefix(name, block) {
-				names = append(names, name)
+	for _, block := range []string{wordBlock, charBlock} {
+		var grams []int
+		for gram, u := range uses {
+			if int(u.people) >= t.people && strings.HasPrefix(c.names[gram], block) {
+				grams = append(grams, gram)
 			}
 		}
-		commonest := func(a, b string) int { return cmp.Or(uses[b].people-uses[a].people, cmp.Compare(a, b)) }
-		slices.SortFunc(names, commonest)
-		for _, name := range names[:min(len(names), columns)] {
-			idf := 1 + math.Log(float64(1+len(train))/float64(1+uses[name].samples))
-			fitted.Columns, fitted.Weights = append(fitted.Columns, name), append(fitted.Weights, idf)
+		slices.SortFunc(grams, func(a, b int) int {
+			if uses[a].people != uses[b].people {
+				return cmp.Compare(uses[b].people, uses[a].people)
+			}
+			return strings.Compare(c.names[a], c.names[b])
+		})
+		for _, gram := range grams[:min(len(grams), t.columns)] {
+			idf := 1 + math.Log(float64(1+texts)/float64(1+uses[gram].samples))
+			fitted.Columns, fitted.Weights = append(fitted.Columns, c.names[gram]), append(fitted.Weights, idf)
 		}
 	}
-	return fitted
+	return fitted, nil
 }
 
-// tfidf gives each n-gram (1 + ln count) * idf, and scales each block to length 1.
-func tfidf(fitted Fitted) func(Row) []float64 {
-	place := Places(fitted.Columns)
-	words := 0
-	for words < len(fitted.Columns) && strings.HasPrefix(fitted.Columns[words], gramBlocks[0]) {
+// Rows gives each n-gram (1 + ln count) * idf, and scales each block to length 1.
+func (t tfidf) Rows(fitted Fitted, samples []string) ([]job.Cells, error) {
+	c, err := t.corpus()
+	if err != nil {
+		return nil, err
+	}
+	width, words := len(fitted.Columns), 0
+	for words < width && strings.HasPrefix(fitted.Columns[words], wordBlock) {
 		words++
 	}
-	return func(row Row) []float64 {
-		values := make([]float64, len(fitted.Columns))
-		for i, name := range row.Names {
-			if j, known := place[name]; known {
-				values[j] = (1 + math.Log(row.Values[i])) * fitted.Weights[j]
+	columnOf := slices.Repeat([]int32{-1}, len(c.names))
+	for j, name := range fitted.Columns {
+		if gram, used := c.numbers[name]; used {
+			columnOf[gram] = int32(j)
+		}
+	}
+	rows := slices.Repeat([]job.Cells{missing(width)}, len(samples))
+	values, room := make([]float64, width), make([]int32, width)
+	for i, sample := range samples {
+		counts := c.texts[sample].counts
+		if len(counts) == 0 {
+			continue
+		}
+		clear(values)
+		for _, n := range counts {
+			if j := columnOf[n.gram]; j >= 0 {
+				values[j] = c.damped[n.times] * fitted.Weights[j]
 			}
 		}
-		for _, block := range [][]float64{values[:words], values[words:]} {
-			squares := 0.0
-			for _, x := range block {
-				squares += x * x
-			}
-			for j, x := range block {
-				if x != 0 {
-					block[j] = x / math.Sqrt(squares)
-				}
-			}
-		}
-		return values
+		rows[i] = job.NonZero(values, room)
+		toLength1(rows[i].Between(0, words).Values)
+		toLength1(rows[i].Between(words, width).Values)
+	}
+	return rows, nil
+}
+
+func toLength1(values []float64) {
+	squares := 0.0
+	for _, x := range values {
+		squares += x * x
+	}
+	length := math.Sqrt(squares)
+	for i := range values {
+		values[i] /= length
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/traitfold/traitfold/internal/lists"
 	"github.com/traitfold/traitfold/job"
 )
 
@@ -36,7 +37,6 @@ func (in *Input) readRows() (map[string]Row, error) {
 		} else if row.Names != nil {
 			usual = row.Names
 		}
-		row.Person = samples[i].Participant
 		bySample[samples[i].ID] = row
 		return err
 	})
@@ -60,6 +60,9 @@ func (in *Input) fit(train []string) (Fitted, error) {
 	if in.Table != nil {
 		return Fitted{Columns: in.Table.Columns}, nil
 	}
+	if in.Learner != nil {
+		return in.Learner.Fit(train)
+	}
 	bySample, err := in.rows()
 	if err != nil {
 		return Fitted{}, err
@@ -69,9 +72,6 @@ func (in *Input) fit(train []string) (Fitted, error) {
 		if row := bySample[sample]; row.Names != nil {
 			rows = append(rows, row)
 		}
-	}
-	if in.Fit != nil {
-		return in.Fit(rows), nil
 	}
 	var fitted Fitted
 	seen := map[string]bool{}
@@ -88,25 +88,35 @@ func (in *Input) fit(train []string) (Fitted, error) {
 	return fitted, nil
 }
 
-// numbers returns some samples' rows in the fitted columns, with NaN for what a sample lacks.
-func (in *Input) numbers(fitted Fitted, samples []string) ([][]float64, error) {
+// cells returns some samples' rows in the fitted columns, with NaN for what a sample lacks.
+func (in *Input) cells(fitted Fitted, samples []string) ([]job.Cells, error) {
+	if in.Learner != nil {
+		return in.Learner.Rows(fitted, samples)
+	}
 	bySample, err := in.rows()
 	if err != nil {
 		return nil, err
 	}
-	empty := slices.Repeat([]float64{math.NaN()}, len(fitted.Columns))
-	apply := byName(fitted.Columns, empty)
-	if in.Apply != nil {
-		apply = in.Apply(fitted)
-	}
-	rows := make([][]float64, len(samples))
+	empty := missing(len(fitted.Columns))
+	apply := byName(fitted.Columns, empty.Values)
+	rows := slices.Repeat([]job.Cells{empty}, len(samples))
 	for i, sample := range samples {
-		rows[i] = empty
 		if row := bySample[sample]; row.Names != nil {
-			rows[i] = apply(row)
+			rows[i].Values = apply(row)
 		}
 	}
 	return rows, nil
+}
+
+// numbers is cells with all their zeros.
+func (in *Input) numbers(fitted Fitted, samples []string) ([][]float64, error) {
+	rows, err := in.cells(fitted, samples)
+	return lists.Map(rows, func(row job.Cells) []float64 { return row.Dense(len(fitted.Columns)) }), err
+}
+
+// missing is the row of a sample that lacks an input.
+func missing(width int) job.Cells {
+	return job.Cells{Places: job.Every(width), Values: slices.Repeat([]float64{math.NaN()}, width)}
 }
 
 func byName(columns []string, empty []float64) func(Row) []float64 {
@@ -126,13 +136,7 @@ func byName(columns []string, empty []float64) func(Row) []float64 {
 }
 
 // Places gives each column its index.
-func Places(columns []string) map[string]int {
-	place := make(map[string]int, len(columns))
-	for j, name := range columns {
-		place[name] = j
-	}
-	return place
-}
+func Places(columns []string) map[string]int { return job.Places(columns) }
 
 // Show returns the numbers of every sample, in columns that are fitted on all of them. No model gets those.
 func (in *Input) Show() (job.Table, error) {

@@ -17,6 +17,7 @@ type Data struct {
 	Sound      bool     // whether SoundColumns follow those
 	Inputs     []Input  // every sample below, and their partners' samples
 	Features   *Table   // nil without a features table; NaN where a value is missing
+	Sparse     *Sparse  // the features table in place of Features, where only a model reads the job
 	Blocks     []Block  // which input each column of Features is from; for built-in models, and in none of the files
 	Train      Table    // labels, a column a target; NaN where one is missing
 	Validation Table
@@ -65,6 +66,14 @@ func (d *Data) Recordings() []string {
 	return slices.Compact(slices.Sorted(slices.Values(paths)))
 }
 
+// Numbers returns the features table, whichever form it has, or nil.
+func (d *Data) Numbers() *Sparse {
+	if d.Features != nil {
+		return d.Features.Sparse()
+	}
+	return d.Sparse
+}
+
 // Targets names what the model must predict.
 func (d *Data) Targets() []string { return d.Train.Columns }
 
@@ -90,10 +99,11 @@ func (d *Data) Write(dir string) error {
 		d.Validation.Write(filepath.Join(dir, ValidationFile)),
 		test.Write(filepath.Join(dir, TestFile)),
 	)
-	if err != nil || d.Features == nil {
+	features := d.Numbers()
+	if err != nil || features == nil {
 		return err
 	}
-	return d.Features.Write(filepath.Join(dir, FeaturesFile))
+	return features.Write(filepath.Join(dir, FeaturesFile))
 }
 
 // ReadData reads what Data.Write wrote.

@@ -94,3 +94,19 @@ func TestOutputStaysInsideTheJob(t *testing.T) {
 		t.Errorf("read %v through a link", table)
 	}
 }
+
+func TestAModelsFilesHoldTheZerosOfASparseTable(t *testing.T) {
+	d, dir := twoPeople(PerParticipant), t.TempDir()
+	d.Sparse = &Sparse{Columns: []string{"f", "g"}, Samples: []string{"a1", "b1"}}
+	for _, row := range [][]float64{{0, 0.5}, {nan, 12}} {
+		d.Sparse.Rows = append(d.Sparse.Rows, NonZero(row, make([]int32, 2)))
+	}
+	d.Sparse.Join(Table{Columns: []string{"h"}, Values: [][]float64{{-3}, {0}}}.Sparse())
+	if err := d.Write(dir); err != nil {
+		t.Fatal(err)
+	}
+	text, err := os.ReadFile(filepath.Join(dir, FeaturesFile))
+	if want := "sample,f,g,h\na1,0,0.5,-3\nb1,,12,0\n"; err != nil || string(text) != want {
+		t.Errorf("got %q and %v, want %q", text, err, want)
+	}
+}

@@ -65,10 +65,7 @@ func parsePredictions(text []byte, samples, targets []string) (Table, error) {
 		return Table{}, err
 	}
 	t := Table{Columns: targets, Samples: samples, Values: make([][]float64, len(samples))}
-	place := make(map[string]int, len(samples))
-	for i, sample := range samples {
-		place[sample] = i
-	}
+	place := Places(samples)
 	for {
 		record, err := reader.Read()
 		if errors.Is(err, io.EOF) {

@@ -12,6 +12,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"github.com/traitfold/traitfold/internal/lists"
 )
 
 // Table is numbers by sample and column: features, labels or predictions. NaN stands for an empty cell.
@@ -32,19 +34,26 @@ func (t Table) Rows() map[string][]float64 {
 
 // Select returns the table with only some of its columns, in their order.
 func (t Table) Select(columns []string) *Table {
-	place := make(map[string]int, len(t.Columns))
-	for j, name := range t.Columns {
-		place[name] = j
-	}
+	place := Places(t.Columns)
+	sources := lists.Map(columns, func(name string) int { return place[name] })
 	part := &Table{Columns: columns, Samples: t.Samples}
 	for _, row := range t.Values {
 		values := make([]float64, len(columns))
-		for j, name := range columns {
-			values[j] = row[place[name]]
+		for j, source := range sources {
+			values[j] = row[source]
 		}
 		part.Values = append(part.Values, values)
 	}
 	return part
+}
+
+// Places gives each name its index.
+func Places(names []string) map[string]int {
+	place := make(map[string]int, len(names))
+	for i, name := range names {
+		place[name] = i
+	}
+	return place
 }
 
 // AppendRow adds a row's bytes for hashing, with every NaN the same.
@@ -59,21 +68,24 @@ func AppendRow(text []byte, row []float64) []byte {
 }
 
 // Write writes the table as CSV, with numbers that read back to the same bits.
-func (t Table) Write(path string) error {
+func (t Table) Write(path string) error { return t.Sparse().Write(path) }
+
+// Write is Table.Write.
+func (s *Sparse) Write(path string) error {
 	var text bytes.Buffer
-	text.Grow(len(t.Samples) * (16 + 4*len(t.Columns)))
+	text.Grow(len(s.Samples) * (16 + 4*len(s.Columns)))
 	quoter := csv.NewWriter(&text)
 	cells := func(record ...string) { // without the line's end
 		_ = quoter.Write(record) // a buffer takes every write
 		quoter.Flush()
 		text.Truncate(text.Len() - 1)
 	}
-	cells(append([]string{"sample"}, t.Columns...)...)
+	cells(append([]string{"sample"}, s.Columns...)...)
 	text.WriteByte('\n')
-	for i, sample := range t.Samples {
+	for i, sample := range s.Samples {
 		cells(sample)
 		line := text.AvailableBuffer()
-		for _, x := range t.Values[i] {
+		for _, x := range s.Rows[i].Dense(len(s.Columns)) {
 			line = appendCell(append(line, ','), x)
 		}
 		text.Write(append(line, '\n'))
@@ -85,6 +97,8 @@ func appendCell(line []byte, x float64) []byte {
 	switch {
 	case x >= 1 && x <= 9 && x == float64(byte(x)): // an answer, as most cells are
 		return append(line, '0'+byte(x))
+	case math.Float64bits(x) == 0:
+		return append(line, '0')
 	case math.IsNaN(x):
 		return line
 	}
