@@ -58,12 +58,13 @@ func (f Far) String() string {
 
 // Far measures each of the job's test samples.
 func (s *Scaler) Far(data *job.Data) ([]Far, error) {
-	x, err := s.read(data, data.Test)
+	rows, err := s.Raw(data, data.Test)
 	if err != nil {
 		return nil, err
 	}
 	all := make([]Far, len(data.Test))
-	for i, row := range rowsOf(x) {
+	for i, cells := range rows {
+		row := cells.Dense(s.Width())
 		j := Count(&all[i], row, s.Mean, s.Factor, s.Limits)
 		if j >= 0 && j < len(s.Columns) { // among a map's thousands of cells, one says nothing
 			all[i].Column, all[i].Value = s.Columns[j], row[j]

@@ -8,8 +8,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/traitfold/traitfold/features/npy"
 	"github.com/traitfold/traitfold/job"
 )
@@ -40,14 +38,15 @@ func (l Layout) Width() int {
 
 // TableAndMaps lays out whichever of the features table and the maps a job has.
 func TableAndMaps(data *job.Data) (Layout, error) {
-	if data.Features == nil || len(data.Features.Columns) == 0 {
+	table := data.Numbers()
+	if table == nil || len(table.Columns) == 0 {
 		return Maps(data)
 	}
 	layout, err := Maps(data)
 	if errors.Is(err, errNoInput) {
 		err = nil
 	}
-	layout.Columns = data.Features.Columns
+	layout.Columns = table.Columns
 	return layout, err
 }
 
@@ -84,46 +83,48 @@ func BySample(data *job.Data) map[string]job.Input {
 	return index
 }
 
-// read returns a row for each of the samples, with NaN for what a sample lacks. Inputs are found by name.
-func (l Layout) read(data *job.Data, samples []string) (*mat.Dense, error) {
-	if len(samples) == 0 {
-		return nil, errors.New("there is no sample to read")
+// Raw returns a row for each of the samples, with NaN for what a sample lacks. Inputs are found by name. The rows may
+// be the job's own.
+func (l Layout) Raw(data *job.Data, samples []string) ([]job.Cells, error) {
+	rows, err := l.readTable(data.Numbers(), samples)
+	if err != nil || len(l.Maps) == 0 {
+		return rows, err
 	}
-	x := mat.NewDense(len(samples), l.Width(), slices.Repeat([]float64{math.NaN()}, len(samples)*l.Width()))
-	return x, errors.Join(l.readTable(x, data.Features, samples), l.readMaps(x, data, samples))
+	every, maps := job.Every(l.Width()), slices.Repeat([]float64{math.NaN()}, l.Width()-len(l.Columns))
+	for i, row := range rows {
+		rows[i] = job.Cells{Places: every, Values: slices.Concat(row.Dense(len(l.Columns)), maps)}
+	}
+	return rows, l.readMaps(rows, data, samples)
 }
 
-func (l Layout) readTable(x *mat.Dense, table *job.Table, samples []string) error {
+func (l Layout) readTable(table *job.Sparse, samples []string) ([]job.Cells, error) {
+	empty := job.Cells{Places: job.Every(len(l.Columns)), Values: slices.Repeat([]float64{math.NaN()}, len(l.Columns))}
+	rows := slices.Repeat([]job.Cells{empty}, len(samples))
 	if len(l.Columns) == 0 {
-		return nil
+		return rows, nil
 	}
 	if table == nil {
-		return errors.New("the model was fitted on a features table, and this study has none")
+		return nil, errors.New("the model was fitted on a features table, and this study has none")
 	}
-	place := make(map[string]int, len(table.Columns))
-	for j, name := range table.Columns {
-		place[name] = j
-	}
-	source := make([]int, len(l.Columns))
-	for j, name := range l.Columns {
-		var ok bool
-		if source[j], ok = place[name]; !ok {
-			return fmt.Errorf("the model was fitted on the feature %q, which this features table lacks", name)
-		}
-	}
-	rows := table.Rows()
-	for i, sample := range samples {
-		if values, ok := rows[sample]; ok {
-			row := x.RawRowView(i)
-			for j, from := range source {
-				row[j] = values[from]
+	if !slices.Equal(table.Columns, l.Columns) {
+		place := job.Places(table.Columns)
+		for _, name := range l.Columns {
+			if _, ok := place[name]; !ok {
+				return nil, fmt.Errorf("the model was fitted on the feature %q, which this features table lacks", name)
 			}
 		}
+		table = table.Dense().Select(l.Columns).Sparse()
 	}
-	return nil
+	place := job.Places(table.Samples)
+	for i, sample := range samples {
+		if at, ok := place[sample]; ok {
+			rows[i] = table.Rows[at]
+		}
+	}
+	return rows, nil
 }
 
-func (l Layout) readMaps(x *mat.Dense, data *job.Data, samples []string) error {
+func (l Layout) readMaps(rows []job.Cells, data *job.Data, samples []string) error {
 	bySample := BySample(data)
 	offset := len(l.Columns)
 	for _, want := range l.Maps {
@@ -141,7 +142,7 @@ func (l Layout) readMaps(x *mat.Dense, data *job.Data, samples []string) error {
 				return fmt.Errorf("sample %s: its %s map is %d by %d, and those of training are %d by %d",
 					sample, want.Modality, got.Rows, got.Frequencies, want.Rows, want.Frequencies)
 			}
-			row := x.RawRowView(i)[offset:]
+			row := rows[i].Values[offset:]
 			for j, value := range values {
 				row[j] = float64(value)
 			}

@@ -14,7 +14,7 @@ func ScalerOnce(data *job.Data, lay func(*job.Data) (Layout, error)) func() (*Sc
 		if err != nil {
 			return nil, err
 		}
-		scaler, _, err := FitScaler(data, layout)
+		scaler, _, err := FitScaler(data, layout, data.Train.Samples)
 		return scaler, err
 	})
 }
@@ -27,14 +27,14 @@ func (s *Scaler) Rows(data *job.Data) (map[string][]float32, error) {
 	}
 	slices.Sort(samples)
 	samples = slices.Compact(samples)
-	x, err := s.Read(data, samples)
+	x, err := s.Of(data, samples)
 	if err != nil {
 		return nil, err
 	}
 	rows := make(map[string][]float32, len(samples))
 	for i, sample := range samples {
 		row := make([]float32, s.Width())
-		for j, value := range x.RawRowView(i) {
+		for j, value := range x[i] {
 			row[j] = float32(value)
 		}
 		rows[sample] = row

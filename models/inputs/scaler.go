@@ -2,8 +2,7 @@ package inputs
 
 import (
 	"errors"
-
-	"gonum.org/v1/gonum/mat"
+	"slices"
 
 	"github.com/traitfold/traitfold/job"
 )
@@ -15,78 +14,81 @@ type Scaler struct {
 	Limits       []Limits
 }
 
-// FitScaler fits a scaler on the training samples, and returns their standardised rows too.
-func FitScaler(data *job.Data, layout Layout) (*Scaler, *mat.Dense, error) {
-	return fitScaler(data, layout, data.Train.Samples)
-}
-
-// Standardise fits a scaler of the table and the maps on some samples, and returns their standardised rows too.
-func Standardise(data *job.Data, samples []string) (*Scaler, [][]float64, error) {
-	layout, err := TableAndMaps(data)
-	if err != nil {
-		return nil, nil, err
+// FitScaler fits a scaler on some samples, and returns their Raw rows too.
+func FitScaler(data *job.Data, layout Layout, samples []string) (*Scaler, []job.Cells, error) {
+	if len(samples) == 0 {
+		return nil, nil, errors.New("there is no sample to read")
 	}
-	s, x, err := fitScaler(data, layout, samples)
-	if err != nil {
-		return nil, nil, err
-	}
-	return s, rowsOf(x), nil
-}
-
-func fitScaler(data *job.Data, layout Layout, samples []string) (*Scaler, *mat.Dense, error) {
-	x, err := layout.read(data, samples)
+	rows, err := layout.Raw(data, samples)
 	if err != nil {
 		return nil, nil, err
 	}
 	s := &Scaler{Layout: layout}
-	s.Mean, s.Factor, s.Limits = Fit(rowsOf(x))
+	s.Mean, s.Factor, s.Limits = fitCells(rows, layout.Width())
 	if data.Final {
 		Blur(s.Limits)
 	}
-	s.apply(x)
-	return s, x, nil
+	return s, rows, nil
 }
 
-// Read returns a standardised row for each of the samples.
-func (s *Scaler) Read(data *job.Data, samples []string) (*mat.Dense, error) {
-	x, err := s.read(data, samples)
+// FitAll is FitScaler for the table and the maps.
+func FitAll(data *job.Data, samples []string) (*Scaler, []job.Cells, error) {
+	layout, err := TableAndMaps(data)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	s.apply(x)
-	return x, nil
+	return FitScaler(data, layout, samples)
 }
 
-// Of is Read as plain rows, for any count of samples.
+// Standardise fits a scaler of the table and the maps on some samples, and returns their standardised rows too.
+func Standardise(data *job.Data, samples []string) (*Scaler, [][]float64, error) {
+	s, rows, err := FitAll(data, samples)
+	if err != nil {
+		return nil, nil, err
+	}
+	return s, s.dense(rows), nil
+}
+
+// Of returns a standardised row for each of the samples.
 func (s *Scaler) Of(data *job.Data, samples []string) ([][]float64, error) {
 	if len(samples) == 0 {
 		return nil, nil
 	}
-	x, err := s.Read(data, samples)
+	rows, err := s.Raw(data, samples)
 	if err != nil {
 		return nil, err
 	}
-	return rowsOf(x), nil
+	return s.dense(rows), nil
 }
 
-// read is Layout.read for a scaler that may come from anyone's file.
-func (s *Scaler) read(data *job.Data, samples []string) (*mat.Dense, error) {
+// Raw is Layout.Raw for a scaler that may come from anyone's file.
+func (s *Scaler) Raw(data *job.Data, samples []string) ([]job.Cells, error) {
 	if s.Width() != len(s.Mean) || len(s.Factor) != len(s.Mean) {
 		return nil, errors.New("the model's scaler is damaged")
 	}
-	return s.Layout.read(data, samples)
+	return s.Layout.Raw(data, samples)
 }
 
-func (s *Scaler) apply(x *mat.Dense) {
-	for _, row := range rowsOf(x) {
-		Apply(row, s.Mean, s.Factor, s.Limits)
+// Zeros returns a standardised row of zeros.
+func (s *Scaler) Zeros() []float64 {
+	row := make([]float64, s.Width())
+	Apply(row, s.Mean, s.Factor, s.Limits)
+	return row
+}
+
+// Put standardises some cells into their places in a row, which should hold Zeros in the others.
+func (s *Scaler) Put(row []float64, cells job.Cells) {
+	for i, j := range cells.Places {
+		row[j] = standard(cells.Values[i], int(j), s.Mean, s.Factor, s.Limits)
 	}
 }
 
-func rowsOf(x *mat.Dense) [][]float64 {
-	rows := make([][]float64, x.RawMatrix().Rows)
-	for i := range rows {
-		rows[i] = x.RawRowView(i)
+func (s *Scaler) dense(rows []job.Cells) [][]float64 {
+	width := s.Width()
+	x, all := make([][]float64, len(rows)), slices.Repeat(s.Zeros(), len(rows))
+	for i, cells := range rows {
+		x[i] = all[i*width : (i+1)*width : (i+1)*width]
+		s.Put(x[i], cells)
 	}
-	return rows
+	return x
 }

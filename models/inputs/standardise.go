@@ -2,10 +2,8 @@ package inputs
 
 import (
 	"math"
-	"slices"
-	"sort"
 
-	"gonum.org/v1/gonum/stat"
+	"github.com/traitfold/traitfold/job"
 )
 
 const (
@@ -25,7 +23,7 @@ type Limits struct {
 }
 
 // wild reports whether a value is too far out to be believed. NaN is not.
-func (l Limits) wild(x float64) bool { return math.Abs(x-l.Median) > l.Fence }
+func (l *Limits) wild(x float64) bool { return math.Abs(x-l.Median) > l.Fence }
 
 // Fit takes each column's statistics from training rows, in which NaN is a missing value. The mean and the factor,
 // 1/SD, are those of the column once it is cut and imputed. A constant column has the factor 0.
@@ -34,118 +32,81 @@ func Fit[F float32 | float64](rows [][]F) (mean, factor []F, limits []Limits) {
 	mean, factor, limits = make([]F, width), make([]F, width), make([]Limits, width)
 	var c column
 	for j := range width {
-		c.values = appendKnown(c.values[:0], rows, j)
+		gather(&c, rows, j)
 		var centre, sd float64
 		limits[j], centre, sd = c.fit(len(rows))
-		mean[j] = F(centre)
-		factor[j] = F(1 / sd)
-		if !finite(factor[j]) {
-			factor[j] = 0
+		mean[j], factor[j] = F(centre), factorOf[F](sd)
+	}
+	return mean, factor, limits
+}
+
+// fitCells is Fit, to the bit, for rows that may leave out their zeros.
+func fitCells(rows []job.Cells, width int) (mean, factor []float64, limits []Limits) {
+	mean, factor, limits = make([]float64, width), make([]float64, width), make([]Limits, width)
+	const atOnce = 64 // columns, whose values stay in the cache
+	var columns [atOnce]column
+	next := make([]int, len(rows)) // each row's first cell that has not been read
+	for first := 0; first < width; first += atOnce {
+		end := min(first+atOnce, width)
+		for j := range end - first {
+			columns[j].reset(len(rows))
+		}
+		for i, row := range rows {
+			at := next[i]
+			for ; at < len(row.Places) && int(row.Places[at]) < end; at++ {
+				columns[int(row.Places[at])-first].set(row.Values[at])
+			}
+			next[i] = at
+		}
+		for j := first; j < end; j++ {
+			var sd float64
+			limits[j], mean[j], sd = columns[j-first].fit(len(rows))
+			factor[j] = factorOf[float64](sd)
 		}
 	}
 	return mean, factor, limits
+}
+
+func factorOf[F float32 | float64](sd float64) F {
+	if factor := F(1 / sd); finite(factor) {
+		return factor
+	}
+	return 0
 }
 
 // Apply standardises a row in place by what Fit gave. A missing or wild value becomes the mean, and so 0.
 // Weights of version 1 have no limits, and scale any value as it is.
 func Apply[F float32 | float64](row, mean, factor []F, limits []Limits) {
 	for j, x := range row {
-		switch {
-		case math.IsNaN(float64(x)):
-			row[j] = 0
-		case limits == nil:
-			row[j] = (x - mean[j]) * factor[j]
-		case factor[j] == 0 || limits[j].wild(float64(x)):
-			row[j] = 0
-		default:
-			row[j] = (min(max(x, F(limits[j].Low)), F(limits[j].High)) - mean[j]) * factor[j]
-		}
+		row[j] = standard(x, j, mean, factor, limits)
 	}
 }
 
-// appendKnown appends the finite values of column j.
-func appendKnown[F float32 | float64](values []float64, rows [][]F, j int) []float64 {
-	for _, row := range rows {
-		if finite(row[j]) {
-			values = append(values, float64(row[j]))
-		}
+// standard is Apply for a value of column j.
+func standard[F float32 | float64](x F, j int, mean, factor []F, limits []Limits) F {
+	if math.IsNaN(float64(x)) {
+		return 0
 	}
-	return values
+	if limits != nil {
+		l := &limits[j]
+		if factor[j] == 0 || l.wild(float64(x)) {
+			return 0
+		}
+		x = cut(x, F(l.Low), F(l.High))
+	}
+	return (x - mean[j]) * factor[j]
+}
+
+// cut is min(max(x, low), high), and quicker for having no NaN to mind.
+func cut[F float32 | float64](x, low, high F) F {
+	switch {
+	case x < low:
+		return low
+	case x > high:
+		return high
+	}
+	return x
 }
 
 // finite reports whether x is a number, and far enough from overflow to calculate with.
 func finite[F float32 | float64](x F) bool { return math.Abs(float64(x)) <= 1e300 }
-
-// column is the known values of one feature, and room to work on them.
-type column struct{ values, distances []float64 }
-
-// fit returns the limits, and the mean and SD of the column's n cells once they are cut and imputed.
-// It overwrites the values.
-func (c *column) fit(n int) (l Limits, mean, sd float64) {
-	l, reach := c.fence()
-	if reach <= constantRange*math.Abs(l.Median) {
-		return l, l.Median, 0
-	}
-	u := slices.DeleteFunc(c.values, l.wild)
-	for i, x := range u {
-		u[i] = (x - l.Median) / reach // from -1 to 1, so that no square overflows
-	}
-	mean, sd = stat.PopMeanStdDev(u, nil)
-	low, high := mean-cutAt*sd, mean+cutAt*sd
-	for i, x := range u {
-		u[i] = min(max(x, low), high)
-	}
-	mean, sd = stat.PopMeanStdDev(u, nil)
-	l.Low, l.High = l.Median+reach*low, l.Median+reach*high
-	return l, l.Median + reach*mean, reach * sd * math.Sqrt(float64(len(u))/float64(n))
-}
-
-// fence returns limits that tell wild values and cut to the median, and the furthest distance of an ordinary value.
-//
-// Going outwards from the median, wild values begin at the first gap of wildGap. A long tail has no such gap. Only
-// distinct distances count, so a rare 0/1 column keeps its ones, and -999 is found in many cells as in one.
-func (c *column) fence() (l Limits, reach float64) {
-	n := len(c.values)
-	if n == 0 {
-		return Limits{Fence: math.MaxFloat64}, 0
-	}
-	slices.Sort(c.values)
-	median := c.values[(n-1)/2]
-	c.distances = appendDistances(c.distances[:0], c.values)
-	ordinary := c.distances[3*n/4] // at least three quarters of the cells are ordinary
-	if ordinary == 0 {
-		ordinary = wildGap * max(1, math.Abs(median)) // a sparse column has too few other values to show its scale
-	}
-	d := c.distances[countUpTo(c.distances, 0):]
-	if len(d) == 0 || len(d) == 1 && d[0] > ordinary { // constant, but for one wild cell at most
-		return Limits{median, ordinary, median, median}, 0
-	}
-	d = slices.Compact(d)
-	most := min(max(3, len(d)/100), len(d)/2) // distinct values that may be wild
-	last := max(len(d)-1-most, countUpTo(d, ordinary)-1)
-	for last+1 < len(d) && d[last+1] <= wildGap*d[last] {
-		last++
-	}
-	return Limits{median, max(ordinary, wildGap*d[last]), median, median}, d[last]
-}
-
-// appendDistances appends the distances of sorted values from their lower median, in ascending order.
-func appendDistances(distances, sorted []float64) []float64 {
-	left := (len(sorted) - 1) / 2
-	right, median := left+1, sorted[left]
-	for left >= 0 || right < len(sorted) {
-		if right == len(sorted) || left >= 0 && median-sorted[left] <= sorted[right]-median {
-			distances = append(distances, median-sorted[left])
-			left--
-		} else {
-			distances = append(distances, sorted[right]-median)
-			right++
-		}
-	}
-	return distances
-}
-
-// countUpTo counts the sorted values that are at most x.
-func countUpTo(sorted []float64, x float64) int {
-	return sort.Search(len(sorted), func(i int) bool { return sorted[i] > x })
-}

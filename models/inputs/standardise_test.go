@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -122,5 +123,50 @@ func TestWildCellsAreNamedInAFewLines(t *testing.T) {
 	table.Values[9] = slices.Repeat([]float64{1e200}, 400)
 	if got := FindWild(table).Warnings("f.csv"); len(got) != 4 || !strings.Contains(got[3], "397 more columns") {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheFenceIsThatOfTheSortedColumn(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		var c column
+		n, zeros, tail, shift := 1+random.IntN(40), random.Float64(), 3*random.Float64(), random.IntN(3)
+		c.reset(n)
+		for range n {
+			if random.Float64() > zeros {
+				c.set(math.Round(math.Exp(tail*random.NormFloat64())) - float64(shift))
+			}
+		}
+		limits, reach := c.fence()
+		if want, wantReach := c.sortedFence(); limits != want || reach != wantReach {
+			t.Fatalf("%v and %d zeros: got %v and %v, want %v and %v", c.values, c.zeros, limits, reach, want, wantReach)
+		}
+	}
+}
+
+func TestRowsWithoutTheirZerosAreStandardisedAlike(t *testing.T) {
+	random, names := rand.New(rand.NewPCG(1, 2)), slices.Sorted(maps.Keys(shapes))
+	sparse := &job.Sparse{}
+	for j := range 150 {
+		sparse.Columns = append(sparse.Columns, fmt.Sprint("x", j))
+	}
+	for i := range 200 {
+		row := make([]float64, len(sparse.Columns))
+		for j := range row {
+			row[j] = []float64{-999, math.NaN(), shapes[names[j%len(names)]](i, random)}[min(2, random.IntN(300))]
+		}
+		sparse.Samples = append(sparse.Samples, fmt.Sprint("s", i))
+		sparse.Rows = append(sparse.Rows, job.NonZero(row, make([]int32, len(row))))
+	}
+	_, got, err := Standardise(&job.Data{Sparse: sparse}, sparse.Samples)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := sparse.Dense().Values
+	mean, factor, limits := Fit(want)
+	for i, row := range want {
+		if Apply(row, mean, factor, limits); !slices.Equal(got[i], row) {
+			t.Fatalf("row %d is %v, want %v", i, got[i], row)
+		}
 	}
 }

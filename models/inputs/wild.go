@@ -31,7 +31,7 @@ func FindWild(table job.Table) Wild {
 	var found Wild
 	var c column
 	for j, name := range table.Columns {
-		c.values = appendKnown(c.values[:0], table.Values, j)
+		gather(&c, table.Values, j)
 		limits, _ := c.fence()
 		w := WildColumn{Column: name, Low: limits.Median, High: limits.Median}
 		for i, row := range table.Values {
