@@ -73,59 +73,51 @@ func known(d *job.Data) job.Table {
 }
 
 func fit(ctx context.Context, d *job.Data, labels job.Table) (*state, error) {
-	scaler, rows, err := inputs.Standardise(d, labels.Samples)
+	scaler, rows, err := inputs.FitAll(d, labels.Samples)
 	if err != nil {
 		return nil, err
 	}
 	s := &state{Scaler: scaler, Targets: d.Targets(), Unit: d.Unit, Inputs: inputsOf(d, scaler.Layout)}
 	units := d.Group(labels.Samples, s.Unit)
-	x := s.pool(rows, units)
+	var terms []term
 	for i := range s.Inputs {
-		s.Inputs[i].measure(x)
+		in := &s.Inputs[i]
+		in.Sparse = in.isSparse(rows)
+		x := s.pool(*in, rows, units)
+		in.measure(x)
+		terms = append(terms, s.terms(i, x, len(units))...)
 	}
-	s.bend(x)
 
 	y, samples := make(linear.Matrix, len(units)), make([]string, len(units))
 	for i, unit := range units {
 		y[i], samples[i] = labels.Values[unit[0]], labels.Samples[unit[0]]
 	}
-	s.Rule, err = regress(ctx, x, linear.Centre(y), s.terms(), d.Group(samples, job.PerParticipant))
+	s.Rule, err = regress(ctx, terms, s.width(), linear.Centre(y), d.Group(samples, job.PerParticipant))
 	return s, err
 }
 
 // predict gives all the samples of a unit the unit's one prediction.
 func (s *state) predict(d *job.Data, samples []string) (linear.Matrix, error) {
-	rows, err := s.Scaler.Of(d, samples)
+	if len(samples) == 0 {
+		return nil, nil
+	}
+	rows, err := s.Scaler.Raw(d, samples)
 	if err != nil {
 		return nil, err
 	}
 	units := d.Group(samples, s.Unit)
-	x := s.pool(rows, units)
-	s.bend(x)
 	values := make(linear.Matrix, len(samples))
-	for i, predicted := range s.Rule.Apply(x) {
-		for _, sample := range units[i] {
-			values[sample] = slices.Clone(predicted)
+	for i := range values {
+		values[i] = slices.Clone(s.Rule.Intercepts)
+	}
+	for i, in := range s.Inputs {
+		for _, t := range s.terms(i, s.pool(in, rows, units), len(units)) {
+			for unit, added := range t.times(s.Rule.Weights.Columns(t.from, t.to)) {
+				for _, sample := range units[unit] {
+					floats.Add(values[sample], added)
+				}
+			}
 		}
 	}
 	return values, nil
-}
-
-// pool averages each input over those of a unit's rows that have it, and leaves room for the curves.
-func (s *state) pool(rows linear.Matrix, units [][]int) linear.Matrix {
-	x := linear.NewMatrix(len(units), s.Scaler.Width()+curves*len(s.Inputs))
-	for i, unit := range units {
-		for _, in := range s.Inputs {
-			sum, n := x[i][in.From:in.To], 0.0
-			for _, row := range unit {
-				own := rows[row][in.From:in.To]
-				if slices.ContainsFunc(own, func(z float64) bool { return z != 0 }) { // a missing one is all zeros
-					floats.Add(sum, own)
-					n++
-				}
-			}
-			floats.Scale(1/max(n, 1), sum)
-		}
-	}
-	return x
 }

@@ -222,3 +222,39 @@ func BenchmarkFit(b *testing.B) {
 		})
 	}
 }
+
+// Adding 1 to every cell leaves the standardised rows as they are, and no zero to leave out.
+func TestASparseInputPredictsAsADenseOne(t *testing.T) {
+	for _, people := range []int{40, 800} { // more columns than rows, and fewer
+		s := usual
+		s.people, s.tested, s.widths = people, 10, []int{60, 3}
+		d, _ := s.job(1)
+		for i, row := range d.Features.Values {
+			for j := range row[:60] {
+				row[j] = max(0, row[j]-1)
+				if i < 3 || i == len(d.Features.Values)-1 {
+					row[j] = math.NaN()
+				}
+			}
+		}
+		fitted, err := fit(t.Context(), d, d.Train)
+		if err != nil || !fitted.Inputs[0].Sparse || fitted.Inputs[1].Sparse {
+			t.Fatal("the first input alone should be sparse:", err)
+		}
+		_, got := predictions(t, d, t.TempDir())
+
+		without := *d
+		without.Features, without.Sparse = nil, d.Features.Sparse()
+		for i, row := range d.Features.Values {
+			without.Sparse.Rows[i] = job.NonZero(slices.Clone(row), make([]int32, len(row)))
+			floats.AddConst(1, row)
+		}
+		if _, same := predictions(t, &without, t.TempDir()); !slices.EqualFunc(got, same, slices.Equal) {
+			t.Errorf("%d people: a job without its zeros gives other bits", people)
+		}
+		_, want := predictions(t, d, t.TempDir())
+		if !floats.EqualApprox(slices.Concat(got...), slices.Concat(want...), 1e-10) {
+			t.Errorf("%d people: got %v, want %v", people, got, want)
+		}
+	}
+}

@@ -20,58 +20,96 @@ const (
 // penalties are ratios of noise to signal, for rows of length 1: from explaining 0.3% of the variance to 99%.
 var penalties = []float64{300, 100, 30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01}
 
-// regress fits expanded rows, which it overwrites. people lists each person's rows.
-func regress(ctx context.Context, x linear.Matrix, labels linear.Labels, terms []term, people [][]int) (linear.Rule, error) {
-	mean, factors := x.Mean(), make([]float64, x.Width())
-	for _, row := range x {
-		floats.Sub(row, mean)
-	}
-	var varying []term
-	for _, t := range terms {
-		in := input{From: t.from, To: t.to}
-		in.measure(x)
-		if in.Length > nothing {
-			varying = append(varying, t)
-			floats.AddConst(1/in.Length, factors[t.from:t.to])
+// regress fits the terms of expanded rows of a width. people lists each person's rows.
+func regress(ctx context.Context, all []term, width int, labels linear.Labels, people [][]int) (linear.Rule, error) {
+	var terms []term
+	for _, t := range all {
+		t.mean = t.Mean()
+		if length := math.Sqrt(t.Spread(t.mean)); length > nothing {
+			t.factor = 1 / length
+			terms = append(terms, t)
 		}
 	}
-	if varying == nil || len(people) < 2 {
-		return linear.Rule{Weights: linear.NewMatrix(len(labels.Mean), x.Width()), Intercepts: labels.Mean}, ctx.Err()
+	rule := linear.Rule{Weights: linear.NewMatrix(len(labels.Mean), width), Intercepts: labels.Mean}
+	if terms == nil || len(people) < 2 {
+		return rule, ctx.Err()
 	}
-	scale := func(by []float64) {
-		for _, row := range x {
-			floats.Mul(row, by)
-		}
-	}
-	scale(factors)
-
-	shares, err := weigh(ctx, x, labels, varying, people)
+	shares, err := weigh(ctx, labels, terms, people)
 	if err != nil {
 		return linear.Rule{}, err
 	}
-	roots := make([]float64, x.Width())
-	for i, t := range varying {
-		floats.AddConst(math.Sqrt(shares[i]), roots[t.from:t.to])
+	for i := range terms {
+		terms[i].factor *= math.Sqrt(shares[i])
 	}
-	scale(roots)
-	floats.Mul(factors, roots)
+	solve := byColumns
+	if width > labels.Centred.Width() {
+		solve = byRows
+	}
+	if rule.Intercepts, err = solve(ctx, rule.Weights, terms, labels, people); err != nil {
+		return linear.Rule{}, err
+	}
+	for _, t := range terms {
+		for target, weights := range rule.Weights.Columns(t.from, t.to) {
+			rule.Intercepts[target] -= floats.Dot(weights, t.origin)
+		}
+	}
+	return rule, nil
+}
 
-	rule, err := blendPenalties(ctx, x, labels, people)
-	for target, weights := range rule.Weights {
-		floats.Mul(weights, factors)
-		rule.Intercepts[target] -= floats.Dot(weights, mean)
+// byColumns sets the weights of the terms' blocks, and returns the intercepts. It suits more rows than columns.
+func byColumns(
+	ctx context.Context, weights linear.Matrix, terms []term, labels linear.Labels, people [][]int,
+) ([]float64, error) {
+	x := linear.NewMatrix(labels.Centred.Width(), weights.Width())
+	for _, t := range terms {
+		for i, row := range x.Columns(t.from, t.to) {
+			floats.ScaleTo(row, t.factor, t.Row(i))
+		}
 	}
-	return rule, err
+	squares, err := linear.NewSquares(ctx, x, labels)
+	if err != nil {
+		return nil, err
+	}
+	blend, err := blendPenalties(ctx, squares, labels, people)
+	for _, t := range terms {
+		for target, row := range blend.Weights.Columns(t.from, t.to) {
+			floats.ScaleTo(weights[target][t.from:t.to], t.factor, row)
+		}
+	}
+	return blend.Intercepts, err
+}
+
+// byRows is byColumns for more columns than rows. It needs only the rows' products, so a sparse term stays sparse.
+func byRows(
+	ctx context.Context, weights linear.Matrix, terms []term, labels linear.Labels, people [][]int,
+) ([]float64, error) {
+	gram := linear.NewMatrix(labels.Centred.Width(), labels.Centred.Width())
+	for _, t := range terms {
+		t.AddLowerGram(gram, t.factor*t.factor)
+	}
+	gram.Mirror()
+	squares, err := linear.NewDualSquares(ctx, gram, labels)
+	if err != nil {
+		return nil, err
+	}
+	blend, err := blendPenalties(ctx, squares, labels, people)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range terms {
+		for target, row := range t.Combine(blend.Weights) {
+			floats.ScaleTo(weights[target][t.from:t.to], t.factor*t.factor, row)
+		}
+	}
+	return blend.Intercepts, nil
 }
 
 // blendPenalties averages each target's fits over the penalties, by how well each predicts people who are left out.
 // Picking the best would chase the luck of a few people.
-func blendPenalties(ctx context.Context, x linear.Matrix, labels linear.Labels, people [][]int) (linear.Rule, error) {
-	squares, err := linear.NewSquares(ctx, x, labels)
-	if err != nil {
-		return linear.Rule{}, err
-	}
-	owners := make([]int, len(x))
+func blendPenalties(
+	ctx context.Context, squares *linear.Squares, labels linear.Labels, people [][]int,
+) (linear.Rule, error) {
+	owners := make([]int, labels.Centred.Width())
 	for person, rows := range people {
 		for _, row := range rows {
 			owners[row] = person
@@ -97,7 +135,10 @@ func blendPenalties(ctx context.Context, x linear.Matrix, labels linear.Labels, 
 			break
 		}
 	}
-	blend := linear.Rule{Weights: linear.NewMatrix(len(support), x.Width()), Intercepts: make([]float64, len(support))}
+	blend := linear.Rule{
+		Weights:    linear.NewMatrix(len(support), rules[0].Weights.Width()),
+		Intercepts: make([]float64, len(support)),
+	}
 	for target, logs := range support {
 		total := floats.LogSumExp(logs)
 		for i, rule := range rules {

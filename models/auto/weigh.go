@@ -28,14 +28,15 @@ const (
 
 // batch is some people's rows. Their labels are taken as Gaussian, with the covariance Σ vₖKₖ.
 type batch struct {
-	kernels []linear.Matrix // ZZᵀ for each term, then 1 for rows of one person, and then I
-	y       linear.Matrix   // [target][row], standardised
+	// kernels are ZZᵀ for each term, then 1 for rows of one person, and then I. Each is a lower triangle, row after row.
+	kernels [][]float64
+	y       linear.Matrix // [target][row], standardised
 }
 
 // weigh returns each term's share of the explained variance, for terms whose rows have length 1. It raises the
 // marginal likelihood of all the terms together, so that a term counts for what it adds to the others. What a person's
 // rows have in common is set apart, and an input gains nothing by telling who someone is.
-func weigh(ctx context.Context, x linear.Matrix, labels linear.Labels, terms []term, people [][]int) ([]float64, error) {
+func weigh(ctx context.Context, labels linear.Labels, terms []term, people [][]int) ([]float64, error) {
 	expected := make([]float64, len(terms))
 	for k, t := range terms {
 		expected[k] = t.expected
@@ -45,11 +46,12 @@ func weigh(ctx context.Context, x linear.Matrix, labels linear.Labels, terms []t
 	shares, noise := variances[:len(terms)], variances[len(terms):]
 	floats.Scale(firstSignal, shares)
 
-	batches := deal(x, labels, terms, people)
+	batches := deal(labels, terms, people)
+	var room workspace
 	for range rounds {
 		found, due := make([]float64, len(variances)), make([]float64, len(variances))
 		for _, b := range batches {
-			if err := errors.Join(ctx.Err(), b.addEvidence(variances, found, due)); err != nil {
+			if err := errors.Join(ctx.Err(), b.addEvidence(&room, variances, found, due)); err != nil {
 				return nil, err
 			}
 		}
@@ -66,28 +68,21 @@ func weigh(ctx context.Context, x linear.Matrix, labels linear.Labels, terms []t
 }
 
 // deal cuts the rows into batches of one size, person by person.
-func deal(x linear.Matrix, labels linear.Labels, terms []term, people [][]int) []batch {
+func deal(labels linear.Labels, terms []term, people [][]int) []batch {
 	var owners []int
 	for person, rows := range people {
 		owners = append(owners, slices.Repeat([]int{person}, len(rows))...)
 	}
 	order := slices.Concat(people...)
 	batches := make([]batch, (len(order)+batchRows-1)/batchRows)
+	var room linear.Room
 	for i := range batches {
 		from, to := i*len(order)/len(batches), (i+1)*len(order)/len(batches)
 		b, rows := &batches[i], order[from:to]
 		for _, t := range terms {
-			b.kernels = append(b.kernels, linear.Gram(x.Rows(rows).Columns(t.from, t.to)))
+			b.kernels = append(b.kernels, t.kernel(rows, &room))
 		}
-		same := linear.NewMatrix(len(rows), len(rows))
-		for r, row := range same {
-			for c := range row {
-				if owners[from+r] == owners[from+c] {
-					row[c] = 1
-				}
-			}
-		}
-		b.kernels = append(b.kernels, same, linear.Identity(linear.Count(len(rows)), len(rows)))
+		b.kernels = append(b.kernels, alike(owners[from:to]), alike(rows))
 		for _, y := range labels.Centred {
 			if sd := math.Sqrt(floats.Dot(y, y) / float64(len(y))); sd > 0 {
 				own := linear.Pick(y, rows)
@@ -102,24 +97,65 @@ func deal(x linear.Matrix, labels linear.Labels, terms []term, people [][]int) [
 	return batches
 }
 
+// kernel returns the products of some of the term's centred rows.
+func (t term) kernel(rows []int, room *linear.Room) []float64 {
+	x, scale := t.Some(rows), t.factor*t.factor
+	square := room.Zeros(len(rows), len(rows))
+	x.AddLowerGram(square, scale)
+	// (a - m)·(b - m) = a·b - (a·m - m·m/2) - (b·m - m·m/2)
+	less := x.Times(linear.Matrix{t.mean}).T()[0]
+	floats.AddConst(-floats.Dot(t.mean, t.mean)/2, less)
+	floats.Scale(scale, less)
+	kernel := make([]float64, 0, len(rows)*(len(rows)+1)/2)
+	for i, row := range square {
+		for j, product := range row[:i+1] {
+			kernel = append(kernel, product-less[i]-less[j])
+		}
+	}
+	return kernel
+}
+
+// alike returns the kernel that is 1 for two rows with the same mark, and otherwise 0.
+func alike(marks []int) []float64 {
+	kernel := make([]float64, len(marks)*(len(marks)+1)/2)
+	for i, mark := range marks {
+		for j, other := range marks[:i+1] {
+			if other == mark {
+				rowOf(kernel, i)[j] = 1
+			}
+		}
+	}
+	return kernel
+}
+
+// rowOf shares a row of a lower triangle.
+func rowOf(triangle []float64, i int) []float64 { return triangle[i*(i+1)/2:][:i+1] }
+
+// workspace is the square matrices that every round of every batch uses in turn.
+type workspace struct{ covariance, inverse, spare linear.Room }
+
 // addEvidence adds the two halves of the likelihood's slope for each kernel K, over the targets: aᵀKa with a = C⁻¹y to
 // found, and tr(C⁻¹K) to due. They are equal at the most likely variance.
-func (b batch) addEvidence(variances, found, due []float64) error {
+func (b batch) addEvidence(w *workspace, variances, found, due []float64) error {
 	n := b.y.Width()
-	covariance := linear.NewMatrix(n, n)
+	covariance := w.covariance.Zeros(n, n)
 	for i, row := range covariance {
 		lower := row[:i+1]
 		floats.AddConst(meanVariance/float64(n), lower)
 		for k, kernel := range b.kernels {
-			floats.AddScaled(lower, variances[k], kernel[i][:i+1])
+			floats.AddScaled(lower, variances[k], rowOf(kernel, i))
 		}
 	}
 	l, ok := linear.Factorise(covariance)
 	if !ok {
 		return errors.New("the inputs cannot be weighed, as their covariance is singular")
 	}
-	inverse := l.Inverse()
-	outer := linear.Gram(linear.Product(inverse, b.y))
+	inverse := w.inverse.Zeros(n, n)
+	l.AddLowerInverse(inverse, &w.spare)
+	a := b.y.Clone()
+	l.Solve(a)
+	outer := w.spare.Zeros(n, n)
+	a.T().AddLowerGram(outer, 1)
 	for k, kernel := range b.kernels {
 		found[k] += inner(kernel, outer)
 		due[k] += inner(kernel, inverse) * float64(len(b.y))
@@ -127,10 +163,11 @@ func (b batch) addEvidence(variances, found, due []float64) error {
 	return nil
 }
 
-// inner is tr(ab) for symmetric matrices.
-func inner(a, b linear.Matrix) (sum float64) {
-	for i := range a {
-		sum += 2*floats.Dot(a[i][:i], b[i][:i]) + a[i][i]*b[i][i]
+// inner is tr(ab) for symmetric matrices, from their lower triangles.
+func inner(a []float64, b linear.Matrix) (sum float64) {
+	for i, row := range b {
+		own := rowOf(a, i)
+		sum += 2*floats.Dot(own[:i], row[:i]) + own[i]*row[i]
 	}
 	return sum
 }

@@ -6,9 +6,12 @@ import "simd/archsimd"
 
 func init() {
 	if Lanes >= 8 && archsimd.X86.FMA() {
-		dots = dotsAVX2
+		denseStrip, gather = stripAVX2, gatherAVX2
 	}
 }
 
 //go:noescape
-func dotsAVX2(sums *[DotRows][DotColumns]float64, a *[DotRows][]float64, b [][]float64)
+func stripAVX2(sums *[StripRows]Line, a *[StripRows][]float64, b []Line, width int)
+
+//go:noescape
+func gatherAVX2(sum *Line, places []int32, values []float64, b []Line, first int)

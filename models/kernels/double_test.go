@@ -4,29 +4,42 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
-
-	"gonum.org/v1/gonum/floats"
 )
 
-func TestDotsReadOnlyTheirRows(t *testing.T) {
+func TestDoubleProductsReadOnlyTheirRows(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for depth := 1; depth < 14; depth++ {
-		rows := make([][]float64, DotRows+8)
-		for i := range rows {
-			for range depth {
-				rows[i] = append(rows[i], random.NormFloat64())
-			}
-			rows[i] = append(rows[i], math.NaN())[:depth]
-		}
-		a, b := (*[DotRows][]float64)(rows), rows[DotRows:]
-		var fast, plain [DotRows][DotColumns]float64
-		Dots(&fast, a, b)
-		plainDots(&plain, a, b)
+	for depth := range 14 {
+		var a [StripRows][]float64
 		for i := range a {
-			for j := range b {
-				want := floats.Dot(a[i], b[j])
-				if !(math.Abs(fast[i][j]-want)+math.Abs(plain[i][j]-want) < 1e-12) {
-					t.Errorf("depth %d: got %v and %v, want %v", depth, fast[i][j], plain[i][j], want)
+			for range depth {
+				a[i] = append(a[i], random.NormFloat64())
+			}
+			a[i] = append(a[i], math.NaN())[:depth]
+		}
+		const first = 5
+		b, places := make([]Line, depth), make([]int32, depth)
+		for k := range b {
+			places[k] = int32(first + k)
+			for j := range b[k] {
+				b[k][j] = random.NormFloat64()
+			}
+		}
+		width := PanelWidth - 3*depth
+		var got [4][StripRows]Line
+		Strip(&got[0], &a, b, width)
+		plainStrip(&got[1], &a, b, width)
+		for i, row := range a {
+			Gather(&got[2][i], places, row, b, first)
+			plainGather(&got[3][i], places, row, b, first)
+			for j := range width {
+				var want float64
+				for k, x := range row {
+					want += x * b[k][j]
+				}
+				for kernel := range got {
+					if !(math.Abs(got[kernel][i][j]-want) < 1e-12) {
+						t.Errorf("depth %d, kernel %d: got %v, want %v", depth, kernel, got[kernel][i][j], want)
+					}
 				}
 			}
 		}

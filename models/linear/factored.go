@@ -20,8 +20,9 @@ type factored struct {
 
 func (s *system) factorise(alpha float64) (*factored, error) {
 	alpha = max(alpha, leastAlpha*s.trace)
-	a := s.product.Clone()
+	a := s.space.factor.dirty(len(s.product), len(s.product))
 	for i, row := range a {
+		copy(row, s.product[i][:i+1])
 		row[i] += alpha
 	}
 	l, ok := Factorise(a)
@@ -37,25 +38,28 @@ func (s *system) factorise(alpha float64) (*factored, error) {
 	return f, nil
 }
 
-// need works out some rows of B, given in order.
+// need works out some rows of B, given in order. Any later call must ask for none but those.
 func (f *factored) need(rows []int) {
 	rows = slices.DeleteFunc(rows, func(i int) bool { return f.b[i] != nil })
-	var b Matrix
-	if f.dual {
-		b = Identity(rows, len(f.rows))
-	} else {
-		b = f.x.Rows(rows).Less(f.mean)
-	}
-	f.l.Forward(b)
+	b := f.space.b.dirty(len(rows), len(f.l))
 	for i, row := range rows {
 		f.b[row] = b[i]
+		if f.dual {
+			clear(f.b[row])
+			f.b[row][row] = 1
+		} else {
+			floats.SubTo(f.b[row], f.x[row], f.mean)
+		}
 	}
+	f.l.Forward(b)
 }
 
 // misses returns, for a range of the targets, by how much a fit without some rows falls short of their labels.
 func (f *factored) misses(rows []int, from, to int) (Matrix, error) {
 	b := f.b.Rows(rows)
-	m, residuals := Gram(b), Product(f.half[from:to], b)
+	first := leadingZeros(b)
+	products := Product(slices.Concat(b, f.half[from:to]).Columns(first, b.Width()), b.Columns(first, b.Width()))
+	m, residuals := products[:len(b)], products[len(b):]
 	for i, row := range m {
 		floats.Scale(f.scale, row)
 		floats.AddConst(-f.flat, row)
@@ -119,18 +123,19 @@ func (f *factored) fillBlanks(means []float64) error {
 	return nil
 }
 
-// weights ends the solving, and returns [target][feature]. columns is Xᵀ for all rows, not only the system's.
-func (f *factored) weights(columns Matrix) Matrix {
+// weights ends the solving, and returns [target][feature]. In the dual form, a feature is one of all the rows, which
+// are not only the system's.
+func (f *factored) weights(rows int) Matrix {
 	f.l.Backward(f.half)
 	if !f.dual {
 		return f.half
 	}
-	dual := NewMatrix(len(f.half), columns.Width())
+	dual := NewMatrix(len(f.half), rows)
 	for t, solved := range f.half {
 		mean := floats.Sum(solved) / float64(len(solved)) // without it they sum to zero, so X needs no centring
 		for i, row := range f.rows {
 			dual[t][row] = solved[i] - mean
 		}
 	}
-	return Product(dual, columns)
+	return dual
 }

@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
+
+	"github.com/traitfold/traitfold/job"
 )
 
 func normal(random *rand.Rand, rows, columns int) Matrix {
@@ -34,16 +36,49 @@ func TestProductsAndInversesMatchGonum(t *testing.T) {
 		if err := inverse.Inverse(&gram); err != nil || !ok {
 			t.Fatal(err, ok)
 		}
-		solved := Identity(Count(len(a)), len(a))
-		l.Solve(solved)
-		for i, got := range []Matrix{Product(a, b), Gram(a), l.Inverse(), solved} {
-			if !mat.EqualApprox(dense(got), []*mat.Dense{&product, &gram, &inverse, &inverse}[i], 1e-10) {
+		solved, inverted := NewMatrix(len(a), len(a)), NewMatrix(len(a), len(a))
+		for i, row := range solved {
+			row[i] = 1
+		}
+		l.Solve(solved[:1])
+		l.Solve(solved[1:])
+		l.AddLowerInverse(inverted, &Room{})
+		inverted.Mirror()
+		for i, got := range []Matrix{Product(a, b), b.T().Combine(a), Gram(a), inverted, solved} {
+			if !mat.EqualApprox(dense(got), []*mat.Dense{&product, &product, &gram, &inverse, &inverse}[i], 1e-10) {
 				t.Errorf("size %v: result %d differs", size, i)
 			}
 		}
 	}
 	if _, ok := Factorise(Matrix{{1, 2}, {2, 1}}); ok {
 		t.Error("an indefinite matrix was factorised")
+	}
+}
+
+func TestASparseBlockIsItsMatrix(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, size := range [][2]int{{1, 1}, {7, 9}, {101, 2*sparseDepth + 3}} {
+		n, width := size[0], size[1]
+		x, sparse := normal(random, n, width), Sparse{Width: width}
+		for i, row := range x {
+			for j := range row {
+				if random.IntN(4) >= i%5 { // rows from empty to full
+					row[j] = 0
+				}
+			}
+			sparse.Rows = append(sparse.Rows, job.NonZero(slices.Clone(row), make([]int32, width)))
+		}
+		b, weights := normal(random, 50, width), normal(random, 3, n)
+		results := func(x Block) []float64 {
+			gram := NewMatrix(n, n)
+			x.AddLowerGram(gram, 0.5)
+			gram.Mirror()
+			single := Matrix{x.Mean(), {x.Spread(b[0])}, x.Some([]int{0, n - 1}).Row(1)}
+			return slices.Concat(slices.Concat(gram, x.Times(b), x.Combine(weights), single)...)
+		}
+		if !floats.EqualApprox(results(sparse), results(x), 1e-11) {
+			t.Errorf("they differ at %d by %d", n, width)
+		}
 	}
 }
 
@@ -113,7 +148,7 @@ func BenchmarkInverse(b *testing.B) {
 	gram := Gram(normal(rand.New(rand.NewPCG(1, 2)), 400, 500))
 	for b.Loop() {
 		l, _ := Factorise(gram.Clone())
-		l.Inverse()
+		l.AddLowerInverse(NewMatrix(len(l), len(l)), &Room{})
 	}
 }
 

@@ -24,56 +24,74 @@ var errSingular = errors.New("the least squares cannot be solved; raise alpha")
 // all, with the labels of those rows set so that their residuals vanish.
 type Squares struct {
 	labels  Labels
-	columns Matrix // Xᵀ, in the dual form alone
+	x       Matrix // in the dual form alone, unless only XXᵀ was given
 	systems []*system
 }
 
 // system is some targets that share a product.
 type system struct {
 	rows, targets []int
-	x             Matrix // those rows, not centred
-	mean          []float64
-	y             Matrix  // [target][row], centred
-	blank         [][]int // for each target, among the system's rows
+	x             Matrix    // those rows, not centred, in the primal form alone
+	mean          []float64 // of those rows of X, or of XXᵀ in the dual form
+	y             Matrix    // [target][row], centred
+	blank         [][]int   // for each target, among the system's rows
 	product       Matrix
 	trace         float64
 	right         Matrix // yX, or y in the dual form
 	dual          bool
+	space         *space
 }
+
+// space is room for one factored system at a time, so that no α allocates a square matrix.
+type space struct{ factor, b Room }
 
 // NewSquares does the work that every α shares. It keeps x.
 func NewSquares(ctx context.Context, x Matrix, labels Labels) (*Squares, error) {
-	s := &Squares{labels: labels}
-	dual, size := x.Width() > len(x), min(len(x), x.Width())
+	if x.Width() > len(x) {
+		s, err := NewDualSquares(ctx, Gram(x), labels)
+		s.x = x
+		return s, err
+	}
+	s := &Squares{labels: labels, systems: systemsOf(labels, x.Width())}
+	for _, sys := range s.systems {
+		if err := ctx.Err(); err != nil {
+			return s, err
+		}
+		sys.formPrimal(x)
+	}
+	return s, nil
+}
+
+// NewDualSquares is NewSquares for rows of which only XXᵀ is given, which it overwrites. Its rules have a weight for
+// each of those rows, and apply to a row's products with them.
+func NewDualSquares(ctx context.Context, gram Matrix, labels Labels) (*Squares, error) {
+	s := &Squares{labels: labels, systems: systemsOf(labels, len(gram))}
+	for _, sys := range s.systems {
+		if err := ctx.Err(); err != nil {
+			return s, err
+		}
+		sys.formDual(gram, len(s.systems) > 1)
+	}
+	return s, nil
+}
+
+// systemsOf groups the targets by the rows of their products, which are of a size.
+func systemsOf(labels Labels, size int) (systems []*system) {
+	n, shared := labels.Centred.Width(), &space{}
 	for target, blank := range labels.Blank {
-		rows := Count(len(x))
-		if len(blank) > min(len(x)/4, max(size/2, fewBlanks)) { // a product of its own is then quicker
+		rows := Count(n)
+		if len(blank) > min(n/4, max(size/2, fewBlanks)) { // a product of its own is then quicker
 			rows, blank = without(rows, blank), nil
 		}
-		at := slices.IndexFunc(s.systems, func(other *system) bool { return slices.Equal(other.rows, rows) })
+		at := slices.IndexFunc(systems, func(other *system) bool { return slices.Equal(other.rows, rows) })
 		if at < 0 {
-			at, s.systems = len(s.systems), append(s.systems, &system{rows: rows, x: x.Rows(rows), dual: dual})
+			at, systems = len(systems), append(systems, &system{rows: rows, space: shared})
 		}
-		sys := s.systems[at]
+		sys := systems[at]
 		sys.targets, sys.blank = append(sys.targets, target), append(sys.blank, blank)
 		sys.y = append(sys.y, Pick(labels.Centred[target], rows))
 	}
-	var gram Matrix
-	if dual {
-		s.columns, gram = x.T(), Gram(x)
-	}
-	for _, sys := range s.systems {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		sys.mean = sys.x.Mean()
-		if dual {
-			sys.formDual(gram)
-		} else {
-			sys.formPrimal()
-		}
-	}
-	return s, nil
+	return systems
 }
 
 func without(all, sorted []int) []int {
@@ -89,14 +107,16 @@ func Pick(values []float64, places []int) []float64 {
 	return picked
 }
 
-func (s *system) formPrimal() {
+func (s *system) formPrimal(x Matrix) {
+	s.x = x.Rows(s.rows)
+	s.mean = s.x.Mean()
 	s.product, s.right = NewMatrix(len(s.mean), len(s.mean)), NewMatrix(len(s.y), len(s.mean))
-	const atOnce = 4 * panelDepth // rows, so that X is never copied whole
+	const atOnce = 2 * panelDepth // rows, so that X is never copied whole
 	for first := 0; first < len(s.x); first += atOnce {
 		end := min(first+atOnce, len(s.x))
 		columns := s.x[first:end].Less(s.mean).T()
-		s.product.AddGram(1, columns)
-		s.right.addProduct(1, s.y.Columns(first, end), columns, 0, end-first)
+		columns.AddLowerGram(s.product, 1)
+		s.right.addProduct(s.y.Columns(first, end), columns)
 	}
 	for j, row := range s.product {
 		s.trace += row[j]
@@ -104,11 +124,15 @@ func (s *system) formPrimal() {
 }
 
 // formDual centres XXᵀ. That leaves it no variance along the constant, so it is given the mean eigenvalue there.
-func (s *system) formDual(gram Matrix) {
-	for _, i := range s.rows {
-		s.product = append(s.product, Pick(gram[i], s.rows))
+func (s *system) formDual(gram Matrix, shared bool) {
+	s.dual, s.product = true, gram.Rows(s.rows)
+	s.mean = s.product.Mean()
+	if shared || len(s.rows) < len(gram) {
+		for i, row := range s.product {
+			s.product[i] = Pick(row, s.rows)
+		}
 	}
-	n, mean := float64(len(s.rows)), s.product.Mean()
+	n, mean := float64(len(s.rows)), Pick(s.mean, s.rows)
 	grand := floats.Sum(mean) / n
 	for i, row := range s.product {
 		s.trace += row[i] - grand
@@ -158,10 +182,13 @@ func (s *Squares) CrossValidate(alpha float64, groups []int) (Rule, []float64, e
 		if err != nil {
 			return Rule{}, nil, err
 		}
-		for i, weights := range f.weights(s.columns) {
+		for i, weights := range f.weights(s.labels.Centred.Width()) {
 			rule.Weights[sys.targets[i]] = weights
 			rule.Intercepts[sys.targets[i]] -= floats.Dot(weights, sys.mean)
 		}
+	}
+	if s.x != nil {
+		rule.Weights = s.x.Combine(rule.Weights)
 	}
 	return rule, losses, nil
 }
