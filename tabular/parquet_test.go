@@ -53,7 +53,7 @@ func TestParquetAsPandasWritesIt(t *testing.T) {
 			t.Errorf("%s: got\n%.300s\nerror %v", name, got, err)
 		}
 	}
-	for name, want := range map[string]error{"tall": errRows, "long_list": errColumns} {
+	for name, want := range map[string]error{"tall": errRows, "wide": errParquetWide, "long_list": errColumns} {
 		path := filepath.Join(dir, name+".parquet")
 		if err := fuzztest.Bounded(t, func() error { _, err := Open(path); return err }); !errors.Is(err, want) {
 			t.Errorf("%s: %v", name, err)

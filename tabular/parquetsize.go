@@ -12,7 +12,13 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
-const maxFooterBytes = 64 << 20 // about 100 bytes for each column of each row group
+const (
+	maxFooterBytes    = 64 << 20 // about 100 bytes for each column of each row group
+	maxParquetColumns = 20_000   // the library takes 30 kB for each
+)
+
+var errParquetWide = fmt.Errorf("the table has over %d columns, which is the limit for Parquet; save it as CSV",
+	maxParquetColumns)
 
 var errParquetSize = fmt.Errorf("the table unpacks to over the limit of %d GiB, of %d GiB in one row group, "+
 	"or of %d cells; split it, or drop unused columns", MaxFileBytes>>30, MaxUnpackedBytes>>30, maxCells)
@@ -22,9 +28,26 @@ func checkFooter(file io.ReaderAt, size int64) error {
 	if _, err := file.ReadAt(end[:], size-8); err != nil || string(end[4:]) != "PAR1" {
 		return damaged("it has no end, or comes through a pipe")
 	}
-	if binary.LittleEndian.Uint32(end[:]) > maxFooterBytes {
+	length := int64(binary.LittleEndian.Uint32(end[:]))
+	if length > size-8 {
+		return damaged("its footer is longer than the file")
+	}
+	if length > maxFooterBytes {
 		return fmt.Errorf("the file's list of columns and row groups is over the limit of %d MiB; "+
 			"write it with fewer row groups", maxFooterBytes>>20)
+	}
+	footer := make([]byte, length)
+	if _, err := file.ReadAt(footer, size-8-length); err != nil {
+		return err
+	}
+	var described struct {
+		Schema []struct{} `thrift:"2,required"` // the root, and then each column
+	}
+	if err := thrift.Unmarshal(new(thrift.CompactProtocol), footer, &described); err != nil {
+		return damaged(err)
+	}
+	if len(described.Schema)-1 > maxParquetColumns {
+		return errParquetWide
 	}
 	return nil
 }

@@ -59,7 +59,7 @@ func (f *statFormat) open(content io.Reader, size int64) (tableFile, error) {
 	}
 	if err != nil {
 		return nil, &FormatError{f.name, "which needs the readstat program on PATH",
-			"install it (apt install readstat, or brew install readstat), or " + exportIt}
+			"install it (on Debian: apt install readstat), or " + exportIt}
 	}
 	dir, err := os.MkdirTemp("", "traitfold-readstat-")
 	if err != nil {

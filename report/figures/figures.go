@@ -4,6 +4,7 @@ package figures
 
 import (
 	"io"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -41,6 +42,16 @@ func (f Figure) Write(w io.Writer, format string, footnotes ...string) error {
 	}
 	_, err := io.WriteString(w, tile(rows).SVG())
 	return err
+}
+
+// EvenRows breaks panels of one width into as few rows as fit, of like lengths: six as three and three, not five and one.
+func EvenRows(panels []Panel) [][]Panel {
+	if len(panels) == 0 {
+		return nil
+	}
+	fit := max(1, int((fullWidth+gap)/(panels[0].Width+gap)))
+	rows := (len(panels) + fit - 1) / fit
+	return slices.Collect(slices.Chunk(panels, (len(panels)+rows-1)/rows))
 }
 
 // tile lays rows of panels out from the top left, as one panel.

@@ -174,7 +174,8 @@ func (b *builder) predicted() *Section {
 			}
 			panels = append(panels, figures.Bubbles(spaced(target), axis, "predicted", truth, predicted, len(lines) > 2))
 		}
-		f.Rows = append(f.Rows, []figures.Panel{figures.Words(b.inTask(l.Name(), l.Task))}, panels)
+		f.Rows = append(f.Rows, []figures.Panel{figures.Words(b.inTask(l.Name(), l.Task))})
+		f.Rows = append(f.Rows, figures.EvenRows(panels)...)
 	}
 	if outside {
 		caption += " Predictions beyond an axis are counted at its end."

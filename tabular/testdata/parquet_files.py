@@ -50,3 +50,4 @@ pq.write_table(pa.table(types), "types.parquet")
 
 pq.write_table(pa.table({"x": pa.nulls(10_000_001, pa.int8())}), "tall.parquet")
 pq.write_table(pa.table({"x": [np.zeros(100_001, np.int8)]}), "long_list.parquet")
+pq.write_table(pa.table([pa.array([1])] * 20_001, [f"x{i}" for i in range(20_001)]), "wide.parquet")
