@@ -67,7 +67,8 @@ func (s Subject) constantPredictions() Finding {
 			clauses = append(clauses, fmt.Sprintf("the predictions of %s vary by %.2g%% of the labels' SD", f.name, 100*f.variation))
 		}
 	}
-	const way = "Check that its inputs reach it and differ between people, and that it trains for long enough."
+	const way = "It may have found no signal. If you expect one, check that its inputs differ between people, " +
+		"and that it trains for long enough."
 	switch {
 	case least.variation < scoring.Flat:
 		return finding(ConstantPredictions, Fail, least.variation, "A model ignores its input: %s.", some(clauses)).then(way)

@@ -66,7 +66,7 @@ func TestAConstantHasNoCorrelationInSmallFolds(t *testing.T) {
 	}
 }
 
-// Run with -v for the figures in docs/tables.md.
+// Run with -v for the bias with and without the correction.
 func TestSmallFoldsDoNotBiasACorrelation(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, size := range []int{1, 4} {

@@ -1,4 +1,6 @@
 // Command regret compares traitfold's search with Optuna's samplers on the same synthetic loss surfaces.
+// Regret is the best loss found less the least possible. The default seeds are not among those on which the search's
+// priors were chosen. Optuna is given each diverged trial as the worst loss so far.
 //
 //	go run ./bench/regret -python /path/to/python
 package main

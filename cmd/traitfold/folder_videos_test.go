@@ -52,8 +52,29 @@ func (l lab) firstLayerOf(m weights.Model, name string) string {
 	return "./" + name
 }
 
+// handOn fits the student's model, and has a colleague apply it who has only the file, a video and the encoders.
+func (l lab) handOn() {
+	lines := commandLines(l.tutorial("Handing on a model", "sh"))
+	l.run(0, strings.Fields(lines[0])[1:]...)
+
+	colleague := newUser(l.T, runners.Local)
+	colleague.env = append(colleague.env, "TRAITFOLD_WEIGHTS="+colleague.path("weights"))
+	l.check(os.CopyFS(colleague.path("weights"), os.DirFS(testenv.File(l, "weights"))))
+	for _, encoder := range []string{"eyes", "ears"} {
+		l.check(os.Symlink(l.path("study/"+encoder), colleague.path("weights/"+encoder)))
+	}
+	for _, name := range []string{"auto.traitfold", "new.mp4"} {
+		colleague.write(name, l.read(l.path(name)))
+	}
+	l.contains(colleague.say(strings.Fields(lines[1])[1:3]...), "24 people", "Cross-validated", "unfit for decisions")
+	scores := colleague.say(strings.Fields(lines[2])[1:]...)
+	if n := len(regexp.MustCompile(`new\.mp4 \w+ [1-4]\.\d\d \S+ to `).FindAllString(scores, -1)); n != 5 {
+		l.Errorf("%d traits have a score and an interval: %s", n, scores)
+	}
+}
+
 // The videos are real, and the survey synthetic. To be quick, the encoders are smaller than the default ones.
-func TestFromAFolderOfVideosToTablesAndPredictions(t *testing.T) {
+func TestWalkOfAStudentWithVideosAndOfAColleague(t *testing.T) {
 	t.Parallel()
 	testenv.Named(t, "TRAITFOLD_TEST_HUB", "1, to allow downloads from Hugging Face")
 	l := newUser(t, runners.Local)
@@ -96,6 +117,8 @@ func TestFromAFolderOfVideosToTablesAndPredictions(t *testing.T) {
 	}
 	l.contains(printed, "Table I", "auto trait", "ridge facet", "were automatic", "(synthetic data)",
 		"preview/p1.png", "new.mp4")
+	l.contains(l.read(l.path("study/runs/study/report.html")), "24 people", "In brief", "Whisper")
+	l.handOn()
 
 	// The models in init's comments run as they stand there, but for their epochs and the text's encoder.
 	l.edit("study/experiment.yaml", "# - name: mult", "- name: mult", "# - name: mflf", "- name: mflf",

@@ -28,11 +28,9 @@ people. Of an experiment, it averages every fold's chosen trial, for the first
 model, task and level that has been trained, unless the flags pick another.
 A model file from 'traitfold fit' needs no study; alone, it prints its card.
 
-A file is what the model learned from:
-
-  mflf              a video; talk.txt beside talk.mp4 is its transcript
-  spectral maps     OpenFace's table or the sound; talk.csv goes with talk.wav
-  a features table  a table with the same columns; each row is scored
+Name one file for each sample, of what the model learned from: a video, a sound
+file, OpenFace's output or a .txt transcript. Its namesakes are read too, so
+talk.txt goes with talk.mp4. Of a table of features, each row is scored.
 
 A note names each one that is far from the training data. The scores are
 research estimates, unfit for decisions about a person.`,

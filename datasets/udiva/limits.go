@@ -21,7 +21,8 @@ import (
 	"github.com/traitfold/traitfold/tabular"
 )
 
-// How the numbers in task_limits.json are taken.
+// How the numbers in task_limits.json are taken. One public loader, Act-LuisArellano/experiment-udiva on GitHub, takes
+// them as seconds. No second source confirms that, so by default the recordings decide.
 const (
 	Auto    = "auto" // in the unit that fits the recordings
 	Frames  = "frames"
