@@ -49,10 +49,14 @@ func rows() []row {
 		{"`mult` epoch, batch 32", "128 samples", 1, 2.5, multEpoch(128, 32)},
 		{"Two `mult` searches", "16 samples", 2, 2, multSearches(16)},
 		{"Two `mult` searches", "32 samples", 2, 2, multSearches(32)},
-		{"`mflf` epoch", "160 clips", 1, 2, mflfEpoch(200)},
-		{"`mflf` epoch", "1,600 clips", 1, 2, mflfEpoch(2000)},
-		{"Video to `mflf` features", "1 clip", 2, 1, clipFeatures(1)},
-		{"Video to `mflf` features", "3 clips", 2, 1, clipFeatures(3)},
+		{"`mflf` epoch", "160 clips", 1, 2.3, mflfEpoch(200)},
+		{"`mflf` epoch", "1,600 clips", 1, 2.3, mflfEpoch(2000)},
+		{"`mflf` with fine-tuning", "8 clips", 1, 1.5, mflfTuning(10)},
+		{"`mflf` with fine-tuning", "24 clips", 1, 1.5, mflfTuning(30)},
+		{"Video to `mflf` features", "1 clip", 2, 2, clipFeatures(1)},
+		{"Video to `mflf` features", "3 clips", 2, 2, clipFeatures(3)},
+		{"`movement`", "3 clips, 735 frames", 2, 1.25, movement(1)},
+		{"`movement`", "18 clips, 4,410 frames", 2, 1.25, movement(6)},
 	}
 }
 

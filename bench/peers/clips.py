@@ -12,6 +12,7 @@ import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -49,16 +50,21 @@ def output(*command: str) -> bytes:
     return subprocess.run(command, capture_output=True, check=True).stdout
 
 
+def ffmpeg(path: str, *options: str) -> list[str]:
+    return ["ffmpeg", "-v", "error", "-threads", "1", "-filter_threads", "1", "-i", path, *options, "-"]
+
+
 def decode(path: str, *options: str) -> bytes:
-    return output("ffmpeg", "-v", "error", "-threads", "1", "-filter_threads", "1", "-i", path, *options, "-")
+    return output(*ffmpeg(path, *options))
+
+
+def probe(path: str, entries: str) -> dict[str, Any]:
+    options = f"-v error -select_streams V:0 -show_entries stream={entries} -of json"
+    return json.loads(output("ffprobe", *options.split(), path))["streams"][0]
 
 
 def frames(path: str) -> list[Image.Image]:
-    entries = "stream=width,height,nb_frames"
-    probe = output(
-        "ffprobe", "-v", "error", "-select_streams", "V:0", "-show_entries", entries, "-of", "json", path
-    )
-    stream = json.loads(probe)["streams"][0]
+    stream = probe(path, "width,height,nb_frames")
     picks = "+".join(f"eq(n,{int((i + 0.5) / 15 * int(stream['nb_frames']))})" for i in range(15))
     raw = decode(path, *f"-vf select='{picks}' -fps_mode passthrough -frames:v 15".split(), *RGB)
     stack: np.ndarray = np.frombuffer(raw, np.uint8).reshape(-1, stream["height"], stream["width"], 3)
@@ -83,29 +89,46 @@ def log_mel(path: str) -> np.ndarray:
     return np.stack([bands[None, s : s + 96] for s in starts])
 
 
-def extract(path: str, nets: dict[str, Network]) -> dict[str, np.ndarray]:
-    scenes, faces, stills = [], [], []
-    for i, frame in enumerate(frames(path)):
+def surest_face(detector: Network, frame: Image.Image) -> tuple[float, np.ndarray, float]:
+    """Its score, its centre, and half its longer side."""
+    scores, offsets = detector(planes((pixels(frame, 320, 240) - 127) / 128))
+    best = scores[0, :, 1].argmax()
+    prior, offset = PRIORS[best], offsets[0, best]
+    centre = (prior[:2] + 0.1 * offset[:2] * prior[2:]) * frame.size
+    return scores[0, best, 1], centre, (prior[2:] * np.exp(0.2 * offset[2:]) * frame.size).max() / 2
+
+
+def extract(path: str, nets: dict[str, Network], cores: ThreadPoolExecutor) -> dict[str, np.ndarray]:
+    """A clip's frames share all the cores, so that one clip alone keeps them busy."""
+    scenes, faces, stills = {}, {}, {}
+
+    def look(i: int, frame: Image.Image) -> None:
         x = (pixels(frame, 256, 256)[16:240, 16:240] / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
         maps = nets["scene"](planes(x))[0][0]
-        scenes.append(np.concatenate([maps.mean((1, 2)), maps.max((1, 2))]))
-        scores, offsets = nets["detector"](planes((pixels(frame, 320, 240) - 127) / 128))
-        best = scores[0, :, 1].argmax()
-        if scores[0, best, 1] > 0.7:
-            prior, offset = PRIORS[best], offsets[0, best]
-            centre = (prior[:2] + 0.1 * offset[:2] * prior[2:]) * frame.size
-            half = (prior[2:] * np.exp(0.2 * offset[2:]) * frame.size).max() / 2
+        scenes[i] = np.concatenate([maps.mean((1, 2)), maps.max((1, 2))])
+        score, centre, half = surest_face(nets["detector"], frame)
+        if score > 0.7:
             mark, crop, still = (
                 frame.crop((*(centre - m * half), *(centre + m * half))) for m in (1.1, 1.2, 1.4)
             )
-            faces.append(nets["face"](planes(pixels(crop, 224, 224) - [129.1863, 104.7624, 93.5940]))[0][0])
-            stills.append((scores[0, best, 1] - 0.02 * abs(i - 7), mark, still))
-    _, mark, still = max(stills, key=lambda entry: entry[0])
-    features = {"scene": np.stack(scenes), "face": np.stack(faces), "geo": pixels(still, 224, 224) / 255}
-    features["landmarks"] = nets["marker"](planes(pixels(mark, 112, 112) / 127.5 - 1))[0]
-    if (patches := log_mel(path)).std() > 1e-9:  # traitfold masks a silent clip too
-        features["audio"] = nets["audio"](patches)[0]
-    return features
+            faces[i] = nets["face"](planes(pixels(crop, 224, 224) - [129.1863, 104.7624, 93.5940]))[0][0]
+            stills[score - 0.02 * abs(i - 7)] = mark, still
+
+    def listen() -> dict[str, np.ndarray]:
+        patches = log_mel(path)
+        return (
+            {"audio": nets["audio"](patches)[0]} if patches.std() > 1e-9 else {}
+        )  # as traitfold masks silence
+
+    heard = cores.submit(listen)
+    list(cores.map(look, range(15), frames(path)))
+    mark, still = stills[max(stills)]
+    return heard.result() | {
+        "scene": np.stack([scenes[i] for i in sorted(scenes)]),
+        "face": np.stack([faces[i] for i in sorted(faces)]),
+        "geo": pixels(still, 224, 224) / 255,
+        "landmarks": nets["marker"](planes(pixels(mark, 112, 112) / 127.5 - 1))[0],
+    }
 
 
 def main() -> None:
@@ -120,10 +143,10 @@ def main() -> None:
     args.out.mkdir(exist_ok=True)
 
     def work(row: dict[str, str]) -> None:
-        for name, x in extract(row["video"], nets).items():
+        for name, x in extract(row["video"], nets, cores).items():
             np.save(args.out / f"{row['sample']}-{name}.npy", x)
 
-    with ThreadPoolExecutor(args.workers) as pool:
+    with ThreadPoolExecutor(args.workers) as cores, ThreadPoolExecutor(args.workers) as pool:
         list(pool.map(work, csv.DictReader(args.samples.open())))
 
 

@@ -1,9 +1,9 @@
 """A synthetic study of real clips, with random weights of the pretrained networks' sizes.
 
-Usage: clips_inputs.py MEDIA DIR [--samples N] [--seed N]
+Usage: clips_inputs.py MEDIA DIR [--samples N] [--seed N] [--onnx]
 
-The samples take the videos in MEDIA in turn. Each network is written as a .pth for traitfold, and as ONNX for
-clips.py.
+The samples take the videos in MEDIA in turn. Each network is written as a .pth for traitfold, and with
+--onnx also for clips.py.
 """
 
 import argparse
@@ -74,6 +74,7 @@ def main() -> None:
     parser.add_argument("dir", type=Path)
     parser.add_argument("--samples", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--onnx", action="store_true")
     args = parser.parse_args()
     torch.manual_seed(args.seed)
     images, patches = (1, 3, 224, 224), (25, 1, 96, 64)
@@ -86,6 +87,8 @@ def main() -> None:
             if weight.dim() > 1:
                 nn.init.kaiming_uniform_(weight)
         torch.save(net.state_dict(), args.dir / f"{name}.pth")
+        if not args.onnx:
+            continue
         frozen = net[:-7] if name == "face" else net  # traitfold caches VGGFace below its last block
         torch.onnx.export(frozen.eval(), torch.zeros(shape), args.dir / f"{name}.onnx", dynamo=False)
 

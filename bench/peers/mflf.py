@@ -1,8 +1,9 @@
-"""MFLF-GSL in PyTorch, trained from traitfold's cached features with all of VGGFace frozen.
+"""MFLF-GSL in PyTorch, trained from traitfold's cached features.
 
-Usage: mflf.py STUDY FEATURES.csv OUT [--epochs N] [--batch N] [--compile]
+Usage: mflf.py STUDY FEATURES.csv OUT [--epochs N] [--batch N] [--compile] [--tune VGGFACE.pth]
 
 STUDY is a folder that clips_inputs.py wrote, and FEATURES.csv is what `traitfold features` prints as CSV.
+With --tune, it first fine-tunes VGGFace's last block. Otherwise the cache has all five frozen.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from torch import Tensor, nn
 POINTS = 98
 SCALED = ("landmarks", "scene", "face", "audio", "text")
 Batch = dict[str, Tensor]
+Paths = dict[tuple[str, str], str]  # by sample and modality
 
 
 def face_graph() -> Tensor:
@@ -90,13 +92,44 @@ class Network(nn.Module):
         return self.head(f * self.alpha(f) + f)
 
 
+class LastBlock(nn.Module):
+    """VGGFace's last block and DAN+, on the cache's [n, y, x, channel], which is oneDNN's fastest layout."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.convs = nn.ModuleDict({f"conv5_{i}": nn.Conv2d(512, 512, 3, padding=1) for i in (1, 2, 3)})
+        self.convs.load_state_dict(torch.load(path, mmap=True), strict=False)
+        self.to(memory_format=torch.channels_last)
+
+    def forward(self, x: Tensor) -> Tensor:
+        first, second, third = self.convs.values()
+        relu52 = second(first(x.permute(0, 3, 1, 2)).relu_()).relu_()
+        pool5 = F.max_pool2d(third(relu52), 2).relu_()
+        parts = [part for h in (relu52, pool5) for part in (h.mean((2, 3)), h.amax((2, 3)))]
+        return torch.cat([F.normalize(part) for part in parts], 1)
+
+
+def fine_tune(path: Path, paths: Paths, train: list[str], y: Tensor) -> dict[str, np.ndarray]:
+    """Two epochs on three faces of each training clip. Returns the DAN+ of every clip's faces."""
+    block = LastBlock(path)
+    net = nn.Sequential(block, nn.Linear(2048, y.shape[1]))
+    optimiser = torch.optim.Adam(net.parameters(), 1e-5, fused=True)
+    for _ in range(2):
+        for rows in torch.randperm(3 * len(train)).split(16):
+            faces = [np.load(paths[train[i // 3], "face"], "r")[2 + i % 3 * 5] for i in rows.tolist()]
+            optimiser.zero_grad()
+            F.mse_loss(net(torch.from_numpy(np.stack(faces))), y[rows // 3]).backward()
+            optimiser.step()
+    with torch.inference_mode():
+        files = {sample: file for (sample, name), file in paths.items() if name == "face"}
+        return {sample: block(torch.from_numpy(np.load(file))).numpy() for sample, file in files.items()}
+
+
 class Clips:
     """Streams standardised batches from the cache. Zeros stand for a silent clip's sound."""
 
-    def __init__(self, features: Path, train: list[str]) -> None:
-        self.paths = {
-            (row["sample"], row["modality"]): row["path"] for row in csv.DictReader(features.open())
-        }
+    def __init__(self, paths: Paths, faces: dict[str, np.ndarray], train: list[str]) -> None:
+        self.paths, self.faces = paths, faces
         self.scale: dict[str, tuple[Tensor, Tensor]] = {}
         for name in SCALED:
             count, total, squares = 0, 0.0, 0.0
@@ -109,6 +142,8 @@ class Clips:
             self.scale[name] = mean.float(), variance.clamp(min=variance.mean() / 100).rsqrt().float()
 
     def read(self, sample: str, name: str) -> np.ndarray:
+        if name == "face" and self.faces:
+            return self.faces[sample]
         if name == "landmarks":
             return np.load(Path(self.paths[sample, "geo"]).with_name("landmarks.npy")).ravel()
         return np.load(path) if (path := self.paths[sample, name]) else np.zeros((25, 128), np.float32)
@@ -141,6 +176,7 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=1)
     parser.add_argument("--batch", type=int, default=16)
     parser.add_argument("--compile", action="store_true")
+    parser.add_argument("--tune", type=Path)
     args = parser.parse_args()
     torch.set_num_threads(1)
     for option in (
@@ -151,7 +187,10 @@ def main() -> None:
     (train, y), (validation, held_out), (test, _) = (
         part(args.study, p) for p in ("train", "validation", "test")
     )
-    clips, net, mean = Clips(args.features, train), Network(y.shape[1]), y.mean(0)
+    paths = {(row["sample"], row["modality"]): row["path"] for row in csv.DictReader(args.features.open())}
+    mean = y.mean(0)
+    faces = fine_tune(args.tune, paths, train, y - mean) if args.tune else {}
+    clips, net = Clips(paths, faces, train), Network(y.shape[1])
     if args.compile:
         net.geo.compile()
     optimiser = torch.optim.Adam(net.parameters(), 1e-3, fused=True)
