@@ -2,7 +2,11 @@
 
 package kernels
 
-import "simd"
+import (
+	"simd"
+
+	"github.com/traitfold/traitfold/device/cpu"
+)
 
 // The sizes of a patch's CNN: a 4x4 convolution of stride 4 on RGB, then a 3x3 one of stride 3, which leaves 4x4 cells.
 const (
@@ -158,11 +162,11 @@ func (p *Patches) Gradient(dw PatchWeights, dy, images, corners []float32, w Pat
 		first, second := p.outputs(point)
 		for cell := range len(second) / width {
 			out := second[cell*width:][:width]
-			wherePositive(out, dy[(cell/patchCells*p.Points+point)*width:], out, 1.0/patchCells)
+			cpu.WherePositive(out, dy[(cell/patchCells*p.Points+point)*width:], out, 1.0/patchCells)
 		}
 		BiasGradient(&p.work, d[3], second)
 		DenseInputGradient(&p.work, p.dFirst, second, own[2], patchTaps*p.Hidden, p.Out)
-		wherePositive(p.dFirst, p.dFirst, first, 1)
+		cpu.WherePositive(p.dFirst, p.dFirst, first, 1)
 		DenseWeightGradient(&p.work, d[2], first, second, patchTaps*p.Hidden, p.Out) // first is now in the cache
 		BiasGradient(&p.work, d[1], p.dFirst)
 		for group := range p.groups() {
@@ -171,15 +175,4 @@ func (p *Patches) Gradient(dw PatchWeights, dy, images, corners []float32, w Pat
 			addTimes(d[0], share, 1)
 		}
 	}
-}
-
-// wherePositive sets dx to a multiple of dy where y is above 0, and to 0 elsewhere.
-func wherePositive(dx, dy, y []float32, times float32) {
-	var zero simd.Float32s
-	factor := simd.BroadcastFloat32s(times)
-	to, above, passed := address(dx, len(y)), address(dy, len(y)), address(y, len(y))
-	for i := 0; i < len(y); i += zero.Len() {
-		store(to, i, load(above, i).Mul(factor).Masked(load(passed, i).Greater(zero)))
-	}
-	Rest()
 }

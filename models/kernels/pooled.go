@@ -5,6 +5,8 @@ package kernels
 import (
 	"simd"
 	"unsafe"
+
+	"github.com/traitfold/traitfold/device/cpu"
 )
 
 // PooledConvolution is a 3x3 convolution with a bias, then ReLU and 2x2 max pooling. Its images are as Convolution's,
@@ -18,14 +20,7 @@ type PooledConvolution struct {
 	choices []float32 // for each number of the last result, which of its 2x2 pixels gave it
 }
 
-const (
-	terms   = 6
-	sumTerm = 1 // goes into each of the four pixels once, as a bias does
-)
-
-var winogradG = [terms][3]float32{
-	{1. / 4, 0, 0}, {-1. / 6, -1. / 6, -1. / 6}, {-1. / 6, 1. / 6, -1. / 6}, {1. / 24, 1. / 12, 1. / 6}, {1. / 24, -1. / 12, 1. / 6}, {0, 0, 1},
-}
+const terms = cpu.Terms
 
 // column holds a column's terms, [term, y, channel] of vectors, with a row of zeros above and below each. The three
 // rows under a kernel are adjacent, so a term reads as a matrix whose rows overlap.
@@ -63,7 +58,7 @@ func (c *PooledConvolution) eachColumn(pixels int, visit func(pixel, pooled int)
 
 // eachShare visits the parts of G g: each row of the kernel that goes into a term, as [In, Out], and its share.
 func (c *PooledConvolution) eachShare(kernel []float32, visit func(term, y int, tap []float32, share float32)) {
-	for term, shares := range winogradG {
+	for term, shares := range cpu.WinogradG {
 		for tap := range 9 {
 			if share := shares[tap%3]; share != 0 {
 				visit(term, tap/3, kernel[tap*c.In*c.Out:][:c.In*c.Out], share)
@@ -89,7 +84,8 @@ func (c *PooledConvolution) sixPixels(images, edge []float32, pixel int) (left, 
 func (c *PooledConvolution) spread(in column, x []float32, pixel int) {
 	for y := range c.Height {
 		left, four, right := c.sixPixels(x, in.data, pixel+y*c.Width) // the column starts with zeros
-		toTerms(in.at(y), left, four, right, in.row, in.term)
+		pixel := func(i int) unsafe.Pointer { return unsafe.Add(four, i*in.row*floatBytes) }
+		cpu.ToTerms(in.at(y), in.term, &[terms]unsafe.Pointer{left, four, pixel(1), pixel(2), pixel(3), right}, in.row)
 	}
 }
 
@@ -109,7 +105,7 @@ func (c *PooledConvolution) Forward(w *Workspace, y, x, kernel, bias []float32) 
 			rows := min(tileRows, c.Height-top)
 			for term := range terms {
 				b := noBias
-				if term == sumTerm {
+				if term == cpu.SumTerm {
 					b = matrix{bias, 0, 1}
 				}
 				w.multiply(shared, out.from(term, 0), in.from(term, top-1), matrix{mixed[term*3*tap:], c.Out, 1}, b, rows, c.Out, 3*c.In)
@@ -169,7 +165,7 @@ func (c *PooledConvolution) WeightGradients(w *Workspace, dk, db, x, dy []float3
 			addTimes(total[term*3*tap:], part, 1)
 		}
 		for row := range c.Height {
-			addTimes(sums, out.from(sumTerm, row).data[:out.row], 1)
+			addTimes(sums, out.from(cpu.SumTerm, row).data[:out.row], 1)
 		}
 	})
 	sumLanes(db, sums)
@@ -179,24 +175,7 @@ func (c *PooledConvolution) WeightGradients(w *Workspace, dk, db, x, dy []float3
 	})
 }
 
-// toTerms applies Bᵀ to six pixels of n floats.
-func toTerms(to, left, four, right unsafe.Pointer, n, term int) {
-	two, plus4, minus4, minus5 := simd.BroadcastFloat32s(2), simd.BroadcastFloat32s(4), simd.BroadcastFloat32s(-4), simd.BroadcastFloat32s(-5)
-	for i := 0; i < n; i += two.Len() {
-		d1, d2, d3, d4 := load(four, i), load(four, n+i), load(four, 2*n+i), load(four, 3*n+i)
-		store(to, i, load(left, i).MulAdd(plus4, d2.MulAdd(minus5, d4)))
-		store(to, 5*term+i, d1.MulAdd(plus4, d3.MulAdd(minus5, load(right, i))))
-		even, odd := d2.MulAdd(minus4, d4), d1.MulAdd(minus4, d3)
-		store(to, term+i, even.Add(odd))
-		store(to, 2*term+i, even.Sub(odd))
-		even, odd = d4.Sub(d2), d3.Sub(d1).Mul(two)
-		store(to, 3*term+i, even.Add(odd))
-		store(to, 4*term+i, even.Sub(odd))
-	}
-	Rest()
-}
-
-// addFromTerms is the transpose of toTerms, and adds to the pixels.
+// addFromTerms is the transpose of cpu.ToTerms, and adds to the pixels.
 func addFromTerms(left, four, right, from unsafe.Pointer, n, term int) {
 	two, plus4, minus4, minus5 := simd.BroadcastFloat32s(2), simd.BroadcastFloat32s(4), simd.BroadcastFloat32s(-4), simd.BroadcastFloat32s(-5)
 	for i := 0; i < n; i += two.Len() {

@@ -1,0 +1,6 @@
+//go:build goexperiment.simd && !amd64
+
+package cpu
+
+// Rest ends a kernel.
+func Rest() {}
