@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 )
 
 // SyncOption names the option that says whether frames may be repeated or dropped to keep a rate. No one name serves
@@ -31,7 +32,7 @@ type Stream struct {
 	ctx    context.Context
 	cmd    *exec.Cmd
 	input  string
-	stdout io.Reader
+	stdout *os.File
 	end    error // set once the process has been waited for
 
 	shown     chan string // what a showinfo filter logs of each frame; closed at the end of the log
@@ -48,20 +49,40 @@ func Start(ctx context.Context, path string, input, output []string) (*Stream, e
 	s.cmd = exec.CommandContext(ctx, "ffmpeg", slices.Concat(
 		[]string{"-nostdin", "-nostats", "-hide_banner", "-v", "level+info", "-xerror"},
 		[]string{"-filter_threads", "1", "-threads", "1"},
-		input, []string{"-protocol_whitelist", "file", "-i", s.input}, output, []string{"pipe:1"})...)
+		input, []string{"-protocol_whitelist", "file", "-i", s.input}, output, []string{"-avioflags", "direct", "pipe:1"})...)
 	s.cmd.Env = append(os.Environ(), "AV_LOG_FORCE_NOCOLOR=1")
 	log, err := s.cmd.StderrPipe()
 	if err != nil {
 		return nil, err
 	}
-	if s.stdout, err = s.cmd.StdoutPipe(); err != nil {
+	var theirs *os.File
+	if s.stdout, theirs, err = conduit(); err != nil {
 		return nil, err
 	}
+	defer theirs.Close()
+	s.cmd.Stdout = theirs
 	if err := start(s.cmd); err != nil {
+		s.stdout.Close()
 		return nil, err
 	}
 	go s.readLog(bufio.NewReader(log))
 	return s, nil
+}
+
+// conduit is a pipe that holds a whole frame, where the system allows that much. Through an ordinary one, ffmpeg and
+// its reader would take turns fifty times a frame.
+func conduit() (read, write *os.File, err error) {
+	syscall.ForkLock.RLock() // so that no other child inherits an end
+	defer syscall.ForkLock.RUnlock()
+	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot connect to ffmpeg: %w", err)
+	}
+	for _, end := range ends {
+		syscall.CloseOnExec(end)
+	}
+	_ = syscall.SetsockoptInt(ends[1], syscall.SOL_SOCKET, syscall.SO_SNDBUF, 2<<20) // only a wish
+	return os.NewFile(uintptr(ends[0]), "ffmpeg"), os.NewFile(uintptr(ends[1]), "ffmpeg"), nil
 }
 
 // ErrNotInstalled ends the error of a recording that could not be decoded for want of ffmpeg or ffprobe.
@@ -132,6 +153,7 @@ func (s *Stream) wait() error {
 	for range s.shown { // to the end of the log
 	}
 	s.end = io.EOF
+	defer s.stdout.Close()
 	if err := s.cmd.Wait(); err != nil {
 		s.end = cmp.Or(s.ctx.Err(), cannotDecode(cmp.Or(s.complaint, err.Error())))
 	}

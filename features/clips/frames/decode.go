@@ -28,6 +28,7 @@ type Film struct {
 
 // Open lists the frames of the track that a player would show.
 func Open(ctx context.Context, path string) (*Film, error) {
+	go ffmpeg.SyncOption() // so that decode does not wait for it
 	track, err := ffmpeg.Probe(ctx, path, ffmpeg.Picture, 0)
 	if errors.Is(err, ffmpeg.ErrNoStream) {
 		return nil, errors.New("it has no pictures; name a file of sound alone in the audio column")

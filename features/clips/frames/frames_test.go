@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"image/png"
 	"math"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -178,6 +179,27 @@ func TestCutMatchesTheLibrarysBilinearFilter(t *testing.T) {
 	}
 	if Cut(img, Box{600, 0, 700, 100}, 2, 2).RGBAAt(1, 1) != black {
 		t.Error("a box beside the image is not black")
+	}
+}
+
+func TestCutGivesTheSameBitsOnEveryProcessor(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	down, across := addScaled, sumAcross
+	defer func() { addScaled, sumAcross = down, across }()
+	for range 100 {
+		img := image.NewRGBA(image.Rect(0, 0, 1+random.IntN(60), 1+random.IntN(60)))
+		for i := range img.Pix {
+			img.Pix[i] = uint8(min(random.IntN(400), 255))
+		}
+		x, y := 40*random.Float64()-15, 40*random.Float64()-15
+		box := Box{x, y, x + 1 + 60*random.Float64(), y + 1 + 60*random.Float64()}
+		width, height := 1+random.IntN(40), 1+random.IntN(40)
+		addScaled, sumAcross = down, across
+		got := Cut(img, box, width, height)
+		addScaled, sumAcross = addScaledPlain, sumAcrossPlain
+		if !slices.Equal(got.Pix, Cut(img, box, width, height).Pix) {
+			t.Fatalf("%v of %v, at %dx%d, is not what the plain loops give", box, img.Rect, width, height)
+		}
 	}
 }
 

@@ -80,25 +80,33 @@ func Cut(img *image.RGBA, box Box, width, height int) *image.RGBA {
 				addScaled(row[4*left:4*right], img.Pix[(t.first+i)*img.Stride+4*left:], weight)
 			}
 		}
-		for x, t := range across {
-			var r, g, b float32
-			for i, weight := range t.weights {
-				pixel := row[4*(t.first+i):][:3]
-				r, g, b = r+weight*pixel[0], g+weight*pixel[1], b+weight*pixel[2]
-			}
-			*(*[4]uint8)(out.Pix[y*out.Stride+4*x:]) = [4]uint8{uint8(r + 0.5), uint8(g + 0.5), uint8(b + 0.5), 255}
-		}
+		sumAcross(out.Pix[y*out.Stride:], row, across)
 	}
 	return out
 }
 
-// addScaled adds a multiple of each pixel's red, green and blue to sum.
-func addScaled(sum []float32, pixels []uint8, weight float32) {
-	for len(sum) >= 4 && len(pixels) >= 4 {
-		sum[0] += weight * float32(pixels[0])
-		sum[1] += weight * float32(pixels[1])
-		sum[2] += weight * float32(pixels[2])
-		sum, pixels = sum[4:], pixels[4:]
+// The two passes of Cut, which a processor may have faster forms of.
+var addScaled, sumAcross = addScaledPlain, sumAcrossPlain
+
+// addScaledPlain adds a multiple of each pixel's red, green and blue to sums.
+func addScaledPlain(sums []float32, pixels []uint8, weight float32) {
+	for len(sums) >= 4 && len(pixels) >= 4 {
+		sums[0] += weight * float32(pixels[0])
+		sums[1] += weight * float32(pixels[1])
+		sums[2] += weight * float32(pixels[2])
+		sums, pixels = sums[4:], pixels[4:]
+	}
+}
+
+// sumAcrossPlain sets a row of opaque pixels, each to a weighted sum.
+func sumAcrossPlain(pixels []uint8, sums []float32, across []triangle) {
+	for x, t := range across {
+		var r, g, b float32
+		for i, weight := range t.weights {
+			pixel := sums[4*(t.first+i):][:3]
+			r, g, b = r+weight*pixel[0], g+weight*pixel[1], b+weight*pixel[2]
+		}
+		*(*[4]uint8)(pixels[4*x:]) = [4]uint8{uint8(r + 0.5), uint8(g + 0.5), uint8(b + 0.5), 255}
 	}
 }
 
@@ -112,12 +120,13 @@ type triangle struct {
 func triangles(from, to float64, n, length int) []triangle {
 	step := (to - from) / float64(n)
 	reach, all := max(step, 1), make([]triangle, n)
+	room := make([]float32, 0, n*int(min(2*reach+1, float64(length)))) // for all the weights
 	for i := range all {
 		centre := from + (float64(i)+0.5)*step
 		if centre < 0 || centre > float64(length) {
 			continue
 		}
-		t, sum := triangle{first: max(0, int(centre-reach+0.5))}, float32(0)
+		t, sum := triangle{first: max(0, int(centre-reach+0.5)), weights: room}, float32(0)
 		for at := t.first; at < min(length, int(centre+reach+0.5)); at++ {
 			weight := float32(max(0, 1-math.Abs(float64(at)+0.5-centre)/reach))
 			t.weights, sum = append(t.weights, weight), sum+weight
@@ -125,7 +134,7 @@ func triangles(from, to float64, n, length int) []triangle {
 		for j := range t.weights {
 			t.weights[j] /= sum
 		}
-		all[i] = t
+		all[i], room = t, t.weights[len(t.weights):]
 	}
 	return all
 }
