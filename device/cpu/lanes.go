@@ -22,7 +22,11 @@ func advance(p unsafe.Pointer, floats int) unsafe.Pointer { return unsafe.Add(p,
 // load returns the vector that starts at float number i. simd.LoadFloat32s would leave several NOPs in a loop.
 //
 //go:nocheckptr
-func load(p unsafe.Pointer, i int) simd.Float32s { return *(*simd.Float32s)(unsafe.Add(p, i*floatBytes)) }
+func load(p unsafe.Pointer, i int) simd.Float32s {
+	return *(*simd.Float32s)(unsafe.Add(p, i*floatBytes))
+}
 
 //go:nocheckptr
-func store(p unsafe.Pointer, i int, v simd.Float32s) { *(*simd.Float32s)(unsafe.Add(p, i*floatBytes)) = v }
+func store(p unsafe.Pointer, i int, v simd.Float32s) {
+	*(*simd.Float32s)(unsafe.Add(p, i*floatBytes)) = v
+}

@@ -10,7 +10,7 @@ import (
 )
 
 // stages are the pieces that are made together. Only one stage's networks are in memory at a time.
-var stages = [][]string{{absent, Geo, Scene, Face, VGGFace}, {Audio}, {Text}}
+var stages = [][]string{{absent, Geo, Scene, Face, VGGFace, Audio}, {Text}}
 
 // make loads only the networks that have work to do.
 func (x *extractor) make(ctx context.Context, tools features.Tools, todo []*features.Piece, extract func([]*features.Piece) error) error {

@@ -70,7 +70,8 @@ func (n *networks) open(param string, paths []string, frozen int, device encoder
 	return err
 }
 
-// try runs each network once, so that weights of another kind stop the work before any video is decoded.
+// try runs once each network that opening it does not check, so that weights of another kind stop the work before
+// any video is decoded.
 func (n *networks) try() error {
 	blank := image.NewRGBA(image.Rect(0, 0, imageSide, imageSide))
 	errs := make([]error, len(n.loaded))
@@ -82,12 +83,6 @@ func (n *networks) try() error {
 				_, errs[i] = net.Detect(blank)
 			case *faces.Marker:
 				_, errs[i] = net.Mark(blank, frames.Box{X1: imageSide, Y1: imageSide})
-			case *encoders.ResNet:
-				_, errs[i] = n.encodeFrames(net.Encode, []*image.RGBA{blank}, imageNet)
-			case *encoders.VGGFace:
-				_, errs[i] = n.encodeFrames(net.Encode, []*image.RGBA{blank}, vggFace)
-			case *encoders.VGGish:
-				_, errs[i] = net.Encode(encoders.LogMel(nil))
 			case *encoders.Text:
 				_, errs[i] = net.Encode([]int{0})
 			}

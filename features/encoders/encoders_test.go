@@ -60,9 +60,7 @@ func TestResNetMatchesPyTorch(t *testing.T) {
 		net.Close()
 	}
 
-	wrong := must(CPU.OpenVGGish(path))
-	defer wrong.Close()
-	_, err := wrong.Encode(LogMel(nil))
+	_, err := CPU.OpenVGGish(path)
 	if want := path + ": there is no tensor features.0.weight, so these are the weights of another kind of network"; fmt.Sprint(err) != want {
 		t.Errorf("a ResNet read as VGGish gave %v", err)
 	}

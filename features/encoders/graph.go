@@ -38,7 +38,8 @@ type network struct {
 	backend compute.Backend
 	exec    *model.Exec
 	file    *weights.File
-	checker *checker // nil on the CPU
+	checker *checker                     // nil on the CPU
+	trunk   func(planes Tensor) []Tensor // makes the graph's inputs from the network's; or nil
 }
 
 // params hands a graph under construction the tensors of a weights file.
@@ -152,6 +153,9 @@ func finalize(all []*tensors.Tensor) {
 
 // call runs the network, and returns its outputs.
 func (n *network) call(inputs ...Tensor) ([]Tensor, error) {
+	if n.trunk != nil {
+		inputs = n.trunk(inputs[0])
+	}
 	args := make([]any, len(inputs))
 	for i, x := range inputs {
 		input := tensors.FromFlatDataAndDimensions(x.Data, x.Shape...)
@@ -198,6 +202,7 @@ func (n *network) Encode(x Tensor) (Tensor, error) {
 
 // Close frees the network's memory.
 func (n *network) Close() {
+	n.trunk = nil
 	n.exec.Finalize()
 	n.backend.Finalize()
 	if n.file != nil {

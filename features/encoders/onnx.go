@@ -3,6 +3,7 @@ package encoders
 import (
 	"fmt"
 
+	"github.com/gomlx/compute-onnx/support/protos"
 	. "github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
 
@@ -18,25 +19,54 @@ type ONNX struct {
 
 // OpenONNX reads a network whose input is [1, 3, height, width].
 func OpenONNX(path string) (*ONNX, error) {
-	file, err := weights.OpenONNX(path)
+	file, err := weights.ReadONNX(path)
 	if err != nil {
 		return nil, err
 	}
-	names, shapes := file.Inputs()
-	if len(names) != 1 || shapes[0].Rank() != 4 || shapes[0].Dim(1) != 3 || shapes[0].Dim(2) < 1 || shapes[0].Dim(3) < 1 {
-		return nil, fmt.Errorf("%s: its inputs are %v, but one image of a fixed size is needed, as [1, 3, height, width]", path, shapes)
-	}
-	store := model.NewStore()
-	if err := file.VariablesToScope(store.RootScope()); err != nil {
+	o, err := openONNX(file)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	n, err := CPU.newNetwork(store, packed, func(scope *model.Scope, in []*Node) []*Node {
-		return file.CallGraph(scope, in[0].Graph(), map[string]*Node{names[0]: in[0]})
-	})
+	o.Path = path
+	return o, nil
+}
+
+func openONNX(file *protos.ModelProto) (*ONNX, error) {
+	net, err := weights.ParseONNX(file)
 	if err != nil {
 		return nil, err
 	}
-	return &ONNX{network: n, Path: path, Width: shapes[0].Dim(3), Height: shapes[0].Dim(2)}, nil
+	_, shapes := net.Inputs()
+	if len(shapes) != 1 || shapes[0].Rank() != 4 || shapes[0].Dim(1) != 3 || min(shapes[0].Dim(2), shapes[0].Dim(3)) < 1 {
+		return nil, fmt.Errorf("its inputs are %v, but one image of a fixed size is needed, as [1, 3, height, width]", shapes)
+	}
+	o := &ONNX{Width: shapes[0].Dim(3), Height: shapes[0].Dim(2)}
+	var t *trunk
+	if kernelsFor != nil {
+		t = takeTrunk(file.Graph, o.Height, o.Width)
+		if net, err = weights.ParseONNX(file); err != nil {
+			return nil, err
+		}
+	}
+	store := model.NewStore()
+	if err := net.VariablesToScope(store.RootScope()); err != nil {
+		return nil, err
+	}
+	o.network, err = CPU.newNetwork(store, packed, func(scope *model.Scope, in []*Node) []*Node {
+		names, _ := net.Inputs()
+		inputs := map[string]*Node{}
+		for i, x := range in {
+			if t != nil {
+				x = TransposeAllAxes(x, 0, 3, 1, 2)
+			}
+			inputs[names[i]] = x
+		}
+		return net.CallGraph(scope, in[0].Graph(), inputs)
+	})
+	if err == nil && t != nil {
+		o.trunk = kernelsFor(t, func() {})
+	}
+	return o, err
 }
 
 // Run returns the network's outputs for one image's three planes.

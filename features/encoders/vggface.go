@@ -20,20 +20,25 @@ type VGGFace struct {
 
 // OpenVGGFace reads the weights of VGGFace, whose layers are named conv1_1 to conv5_3.
 func (d Device) OpenVGGFace(path string, frozen int) (*VGGFace, error) {
-	n, err := d.openNetwork(path, packed, func(p params, x *Node) *Node {
-		x = channelsLast(x)
-		var before *Node // the input of the latest convolution
+	whole := frozen == len(FaceBlocks)
+	net := imageNetwork{channels: 3, head: headless}
+	net.trunk = func(b builder, x *layer) []*layer {
+		var before *layer // the input of the latest convolution
 		for block, layers := range FaceBlocks[:frozen] {
 			for layer := range layers {
-				before, x = x, p.conv3(faceLayer(block, layer), x)
+				before, x = x, b.conv3(faceLayer(block, layer), x)
 			}
-			x = halve(x)
+			x = b.maxPool(x, halving)
 		}
-		if frozen == len(FaceBlocks) {
-			return DANPlus(before, x)
+		if whole {
+			return []*layer{before, x}
 		}
-		return x
-	})
+		return []*layer{x}
+	}
+	if whole {
+		net.head = func(last []*Node) *Node { return DANPlus(last[0], last[1]) }
+	}
+	n, err := d.openImages(path, net)
 	return &VGGFace{n, frozen}, err
 }
 
@@ -69,9 +74,8 @@ func (v VGGFace) Upper() (Tensor, error) {
 			}
 			in = kernel.Shape[1]
 			packed = append(packed, float32(in), float32(out))
-			for i := range kernel.Data {
-				packed = append(packed, kernel.Data[(i%out*in+i/out%in)*9+i/out/in])
-			}
+			packed = append(packed, make([]float32, len(kernel.Data))...)
+			turnKernel(packed[len(packed)-len(kernel.Data):], kernel)
 			packed, in = append(packed, bias.Data...), out
 		}
 	}

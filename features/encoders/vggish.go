@@ -2,7 +2,8 @@ package encoders
 
 import (
 	. "github.com/gomlx/gomlx/core/graph"
-	"github.com/gomlx/gomlx/ml/layers/activation"
+
+	"github.com/traitfold/traitfold/features/weights"
 )
 
 // VGGish is the audio network under torchvggish's layer names. Encode turns log-mel patches [n, 1, 96, 64] into
@@ -11,21 +12,26 @@ type VGGish struct{ *network }
 
 // OpenVGGish reads VGGish's weights.
 func (d Device) OpenVGGish(path string) (*VGGish, error) {
-	n, err := d.openNetwork(path, !packed, vggish) // it runs once a clip, on 290 MB of weights
+	n, err := d.openImages(path, imageNetwork{1, vggish, func(last []*Node) *Node { return Squeeze(last[0], 1, 2) }})
 	return &VGGish{n}, err
 }
 
-func vggish(p params, x *Node) *Node {
-	x = channelsLast(x)
+func vggish(b builder, x *layer) []*layer {
+	pixels := patchFrames * melBands
 	for _, block := range [][]string{{"0"}, {"3"}, {"6", "8"}, {"11", "13"}} {
-		for _, layer := range block {
-			x = p.conv3("features."+layer, x)
+		for _, number := range block {
+			x = b.conv3("features."+number, x)
 		}
-		x = halve(x)
+		x, pixels = b.maxPool(x, halving), pixels/4
 	}
-	x = Reshape(x, x.Shape().Dim(0), -1) // time, frequency, channel, as in TensorFlow
-	for _, layer := range []string{"0", "2", "4"} {
-		x = p.linear("embeddings."+layer, x, activation.TypeRelu)
+	// The first reads time, frequency and channel in that order, as in TensorFlow.
+	for _, name := range []string{"embeddings.0", "embeddings.2", "embeddings.4"} {
+		kernel := b.tensor(name+".weight", weights.Any, pixels*x.channels)
+		out := kernel.Shape[0]
+		x, pixels = b.add(layer{
+			kind: flatDense, name: name, from: []*layer{x}, channels: out,
+			kernel: kernel, bias: b.tensor(name+".bias", out).Data, relu: true,
+		}), 1
 	}
-	return x
+	return []*layer{x}
 }

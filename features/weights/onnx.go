@@ -12,8 +12,8 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// OpenONNX reads an ONNX file as a network that GoMLX can run.
-func OpenONNX(path string) (onnx.Model, error) {
+// ReadONNX reads an ONNX file, whose graph a caller may change before it hands that to ParseONNX.
+func ReadONNX(path string) (*protos.ModelProto, error) {
 	raw, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -26,15 +26,31 @@ func OpenONNX(path string) (onnx.Model, error) {
 	file.Graph.Input = slices.DeleteFunc(file.Graph.Input, func(input *protos.ValueInfoProto) bool {
 		return slices.ContainsFunc(file.Graph.Initializer, func(t *protos.TensorProto) bool { return t.Name == input.Name })
 	})
-	raw, err = proto.Marshal(file)
+	return file, nil
+}
+
+// ParseONNX returns a network that GoMLX can run.
+func ParseONNX(file *protos.ModelProto) (onnx.Model, error) {
+	raw, err := proto.Marshal(file)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, err
 	}
-	network, err := parser.Parse(raw)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	return parser.Parse(raw)
+}
+
+// FromONNX returns the numbers of an ONNX file's weight.
+func FromONNX(t *protos.TensorProto) (Tensor, error) {
+	shape := make([]int, len(t.Dims))
+	for i, length := range t.Dims {
+		shape[i] = int(length)
 	}
-	return network, nil
+	if n := len(t.FloatData); n > 0 && n == size(shape, n) {
+		return Tensor{Shape: shape, Data: t.FloatData}, nil
+	}
+	if t.DataType != int32(protos.TensorProto_FLOAT) {
+		return Tensor{}, errors.New("it is not float32")
+	}
+	return decode(t.RawData, "F32", shape)
 }
 
 // readInitializers takes the weights of an ONNX file by their names, and leaves its graph aside.
@@ -44,19 +60,7 @@ func (f *File) readInitializers(raw []byte) error {
 		return err
 	}
 	for _, t := range file.Graph.Initializer {
-		f.add(t.Name, func() (Tensor, error) {
-			shape := make([]int, len(t.Dims))
-			for i, length := range t.Dims {
-				shape[i] = int(length)
-			}
-			if n := len(t.FloatData); n > 0 && n == size(shape, n) {
-				return Tensor{Shape: shape, Data: t.FloatData}, nil
-			}
-			if t.DataType != int32(protos.TensorProto_FLOAT) {
-				return Tensor{}, errors.New("it is not float32")
-			}
-			return decode(t.RawData, "F32", shape)
-		})
+		f.add(t.Name, func() (Tensor, error) { return FromONNX(t) })
 	}
 	return nil
 }

@@ -58,7 +58,7 @@ func TestKernelsMatchPlainOperations(t *testing.T) {
 }
 
 func TestFineTuningMatchesPyTorch(t *testing.T) {
-	twoBlocks := Tuned{Widths: []int{16, 16, 16, 24, 24, 24}}
+	twoBlocks := Tuned{Widths: []int{32, 32, 32, 32, 24, 24}} // kernels take the layers of whole panels
 	c := paritytest.New(t, twoBlocks.network(nil), [][]int{{12, 12, 8}}, 3, 5)
 	matchesPyTorch(t, c, []bool{false, false, true, false, false, true})
 }

@@ -10,7 +10,6 @@ import (
 
 	. "github.com/gomlx/gomlx/core/graph"
 
-	"github.com/traitfold/traitfold/device"
 	"github.com/traitfold/traitfold/features/clips"
 	"github.com/traitfold/traitfold/features/encoders"
 	"github.com/traitfold/traitfold/features/npy"
@@ -93,6 +92,7 @@ func (t *Tuned) network(pretrained []encoders.Convolution) train.Network {
 	}
 	lastOfBlock = lastOfBlock[len(lastOfBlock)-len(t.Widths):]
 	return func(s nn.Scope, inputs []*Node) *Node {
+		s = s.Tuned()
 		x, before := inputs[0], inputs[0]
 		for i, width := range t.Widths {
 			var from encoders.Convolution
@@ -101,23 +101,17 @@ func (t *Tuned) network(pretrained []encoders.Convolution) train.Network {
 			}
 			before, x = x, convolution(s.In("conv%d", i+1), x, width, from)
 			if lastOfBlock[i] {
-				x = nn.ReLUPool(x)
-			} else {
-				x = nn.ReLU(x)
+				x = nn.Pool(x)
 			}
 		}
 		return encoders.DANPlus(before, x)
 	}
 }
 
-// convolution is one of VGGFace's. Winograd's form halves a CPU's time, and for large images takes too much memory.
+// convolution is one of VGGFace's, with its ReLU.
 func convolution(s nn.Scope, x *Node, width int, from encoders.Convolution) *Node {
 	kernel := s.Weight("weight", nn.Given(from.Kernel.Data), 3, 3, x.Shape().Dim(3), width)
-	bias := s.Weight("bias", nn.Given(from.Bias.Data), width)
-	if device.RunsOperations(x.Graph()) && x.Shape().Dim(1) <= 28 {
-		return Add(encoders.Convolve3(x, kernel), Reshape(bias, 1, 1, 1, -1))
-	}
-	return nn.Convolution(x, kernel, bias)
+	return nn.Convolution(s, x, kernel, s.Weight("bias", nn.Given(from.Bias.Data), width))
 }
 
 // frameSource streams single frames, each named by its number, a space and its sample.

@@ -17,6 +17,7 @@ const (
 // Tuned scope are packed: axes 1 to 3 keep their meaning, and the others are the kernels' own.
 type imageOperations interface {
 	shrink(x *Node) *Node
+	convolveReLU(x, kernel, bias *Node) *Node
 	convolvePool(x, kernel, bias *Node) *Node
 	spatialAttention(x, kernel, bias *Node) *Node
 	patches(images, corners *Node, weights []*Node) *Node
@@ -27,15 +28,16 @@ func (s Scope) images() imageOperations { return s.ops.(imageOperations) }
 // Shrink averages each 2x2 pixels of square RGB images that are inputs, and packs them.
 func Shrink(s Scope, x *Node) *Node { return StopGradient(s.images().shrink(x)) }
 
-// Convolution is a convolution with a bias, padded to keep the image's size. It takes no packed image.
-func Convolution(x, kernel, bias *Node) *Node {
-	return Add(Convolve(x, kernel).PadSame().Done(), Reshape(bias, 1, 1, 1, -1))
+// Convolution is a 3x3 convolution with a bias, padded to keep the image's size, and then ReLU. Its kernel is
+// [3, 3, in, out]. It takes no packed image, even in a Tuned scope.
+func Convolution(s Scope, x, kernel, bias *Node) *Node {
+	return s.images().convolveReLU(x, kernel, bias)
 }
 
-// ReLUPool is ReLU, then 2x2 max pooling. It takes no packed image.
-func ReLUPool(x *Node) *Node { return ReLU(MaxPool(x).Window(2).Strides(2).Done()) }
+// Pool is 2x2 max pooling. It takes no packed image.
+func Pool(x *Node) *Node { return MaxPool(x).Window(2).Strides(2).Done() }
 
-// PooledConvolution is a 3x3 Convolution, then ReLUPool, on images of an even height and a width that four divides.
+// PooledConvolution is Convolution, then Pool, on images of an even height and a width that four divides.
 // It gives at least four channels.
 func PooledConvolution(s Scope, x *Node, width int) *Node {
 	in := x.Shape().Dim(3)
@@ -61,11 +63,17 @@ func PatchCNNs(s Scope, images, corners *Node, hidden, width int) *Node {
 
 func (plain) shrink(x *Node) *Node { return MeanPool(x).Window(2).Strides(2).Done() }
 
-func (plain) convolvePool(x, kernel, bias *Node) *Node { return ReLUPool(Convolution(x, kernel, bias)) }
+func convolve(x, kernel, bias *Node) *Node {
+	return Add(Convolve(x, kernel).PadSame().Done(), Reshape(bias, 1, 1, 1, -1))
+}
+
+func (plain) convolveReLU(x, kernel, bias *Node) *Node { return ReLU(convolve(x, kernel, bias)) }
+
+func (plain) convolvePool(x, kernel, bias *Node) *Node { return ReLU(Pool(convolve(x, kernel, bias))) }
 
 func (plain) spatialAttention(x, kernel, bias *Node) *Node {
 	summary := Concatenate([]*Node{ReduceAndKeep(x, ReduceMean, 3), ReduceAndKeep(x, ReduceMax, 3)}, 3)
-	return Mul(x, Sigmoid(Convolution(summary, kernel, bias)))
+	return Mul(x, Sigmoid(convolve(summary, kernel, bias)))
 }
 
 // patches takes each convolution as a matrix product, since no kernel overlaps its neighbour.

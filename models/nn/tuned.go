@@ -14,12 +14,15 @@ import (
 
 func init() {
 	if kernels.Available() {
-		newTuned = func() operations { return tuned{&kernels.Workspace{}} }
+		newTuned = func() operations { return tuned{&kernels.Workspace{}, &rowWorkspace{}} }
 	}
 }
 
 // tuned computes the layers with kernels, on sequences of shape [groups, positions, width, lanes].
-type tuned struct{ scratch *kernels.Workspace }
+type tuned struct {
+	scratch *kernels.Workspace
+	rows    *rowWorkspace
+}
 
 // kernel describes an operation whose result has the given shape.
 func kernel(dims []int, run func(out []float32, in device.Inputs)) device.Operation {

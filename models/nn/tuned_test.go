@@ -80,6 +80,22 @@ func imageKernelsMatchPlainOperations(t *testing.T) {
 	}
 }
 
+func TestWideConvolutionsMatchPlainOperations(t *testing.T) {
+	network := func(s nn.Scope, in []*Node) *Node {
+		x := in[0]
+		for _, width := range []int{64, 32} {
+			at, from := s.Tuned().In("to%d", width), x.Shape().Dim(3)
+			kernel := at.Weight("weight", nn.Xavier(9*from, width), 3, 3, from, width)
+			x = nn.Convolution(at, x, kernel, at.Weight("bias", nn.Filled(0), width))
+		}
+		return ReduceMean(nn.Pool(x), 1, 2)
+	}
+	paritytest.AtEachWidth(t, func(t *testing.T) {
+		paritytest.New(t, network, [][]int{{6, 10, 32}}, 3, 4).CompareKernels(t, 2e-5)
+		paritytest.New(t, network, [][]int{{2, 2, 32}}, 270, 4).CompareKernels(t, 2e-5) // more tiles than a block has
+	})
+}
+
 func TestAdamFollowsItsFormula(t *testing.T) {
 	adamFollowsItsFormula(t, device.Plain(paritytest.CPU(t)))
 }
