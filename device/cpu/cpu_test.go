@@ -52,7 +52,7 @@ func TestProductsOfAnyShapeAreRightAndKeepRowsApart(t *testing.T) {
 		var arena Arena
 		rows, depth, columns := 1+round%40, 1+random.IntN(20), 1+random.IntN(70)
 		if round%25 == 0 {
-			rows, depth = rows+blockRows, depth+2*blockDepth
+			rows, depth = rows+blockRows, depth+round%2*2*blockDepth
 		}
 		a, bT, start := noise(&arena, rows, depth), noise(&arena, columns, depth), noise(&arena, rows, columns)
 		b, c := arena.Packed(depth, columns), arena.Matrix(rows, columns)

@@ -24,8 +24,9 @@ const (
 	tileRows = 6 // by two vectors, whose sums fill twelve registers
 
 	// A block of a stays in the second cache while every panel of b passes.
-	blockRows  = 120
-	blockDepth = 512
+	blockFloats = 72 << 10
+	blockRows   = 120
+	blockDepth  = 2048
 )
 
 var zeros [maxPanel]float32
@@ -48,7 +49,8 @@ func (p Product) Multiply(c, a Matrix, b Packed) {
 		address(p.Bias, columns)
 	}
 	s := strip{aRow: aRow * floatBytes, aDepth: aDepth * floatBytes, cRow: c.Stride * floatBytes}
-	height, deep := evenPart(rows, blockRows), evenPart(depth, blockDepth)
+	deep := evenPart(depth, blockDepth)
+	height := evenPart(rows, min(blockRows, blockFloats/deep))
 	for i := 0; i < rows; i += height {
 		block := min(height, rows-i)
 		for k := 0; k < depth; k += deep {

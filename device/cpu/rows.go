@@ -70,7 +70,7 @@ func Scale(x Matrix, gain []float32) {
 }
 
 // attendRows is how many queries' scores are held at a time, in the second cache.
-const attendRows = 48
+const attendRows = 36
 
 // Attend sets y to softmax(scale q keys) values, where the keys are columns and the values rows. There may be more
 // values than keys. It writes whole panels, as Multiply does.
