@@ -66,7 +66,7 @@ func (r Resolver) resolve(ctx context.Context, m Model, file Source) (string, er
 		}
 		return path, nil
 	}
-	if err := checksum(file.SHA256).check(path); err != nil {
+	if err := r.check(checksum(file.SHA256), path); err != nil {
 		return "", fmt.Errorf("%s: this is not the %s file: %w; delete it and get it again from %s, "+
 			"or name it as a substitute in the model's params", path, m.Name, err, m.address(file))
 	}
@@ -215,7 +215,7 @@ func (r Resolver) sound(path string, sum checksum) bool {
 	if !exists(path) {
 		return false
 	}
-	err := sum.check(path)
+	err := r.check(sum, path)
 	if err != nil {
 		r.notef("%s is damaged: %v", path, err)
 	}
