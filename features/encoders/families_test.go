@@ -139,7 +139,11 @@ func TestSoundAndImageFamiliesMatchTransformers(t *testing.T) {
 		"whisper0": encoder, "wav2vec2": fromHub(t, weights.WhisperEncoder.Instead("facebook/wav2vec2-base-960h", dir)),
 	} {
 		net := must(CPU.OpenSpeech(paths[0], paths[1], paths[2]))
-		aligned(t, name, must(net.Encode(read("sound0").Data)), read(name))
+		sound := read("sound0").Data
+		if name == "wav2vec2" { // over two of its stretches
+			sound = sound[:3*SampleRate]
+		}
+		aligned(t, name, must(net.Encode(sound)), read(name))
 		net.Close()
 	}
 

@@ -15,22 +15,20 @@ type characterMap struct {
 	replacements []byte   // strings, each ended by a zero
 }
 
-// readCharacterMap reads the map of a tokenizer.json. Without one, it changes nothing.
+// readCharacterMap reads the map of a tokenizer.json's normalizer. Without one, it changes nothing.
 func readCharacterMap(content []byte) (*characterMap, error) {
 	type normalizer struct {
 		Map []byte `json:"precompiled_charsmap"`
 	}
 	var file struct {
-		Normalizer struct {
-			normalizer
-			Normalizers []normalizer
-		}
+		normalizer
+		Normalizers []normalizer
 	}
 	if err := json.Unmarshal(content, &file); err != nil {
 		return nil, err
 	}
 	t := &characterMap{}
-	for _, step := range append(file.Normalizer.Normalizers, file.Normalizer.normalizer) {
+	for _, step := range append(file.Normalizers, file.normalizer) {
 		if len(step.Map) < 8 || int(binary.LittleEndian.Uint32(step.Map)) > len(step.Map)-4 {
 			continue
 		}

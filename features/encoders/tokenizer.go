@@ -2,7 +2,6 @@ package encoders
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"os"
 	"regexp"
@@ -38,14 +37,14 @@ func openTokenizer(path string) (*tokenizer, error) {
 }
 
 func (t *tokenizer) read(content []byte) error {
-	var file hftokenizer.TokenizerJSON
-	if err := json.Unmarshal(content, &file); err != nil {
+	file, normalizer, err := parseTokenizer(content)
+	if err != nil {
 		return err
 	}
 	model, splitter := &file.Model, cmp.Or(file.PreTokenizer, &hftokenizer.PreTokenizer{})
 	switch { // older files do not name the model's type
 	case model.Scores != nil:
-		table, err := readCharacterMap(content)
+		table, err := readCharacterMap(normalizer)
 		if err != nil {
 			return err
 		}
@@ -64,8 +63,7 @@ func (t *tokenizer) read(content []byte) error {
 		return fmt.Errorf("this tokenizer (%s %s) is not BERT's, RoBERTa's or XLM-RoBERTa's; name other weights",
 			splitter.Type, model.Type)
 	}
-	var err error
-	if t.pieces, err = hftokenizer.NewFromStruct(nil, &file); err != nil {
+	if t.pieces, err = hftokenizer.NewFromStruct(nil, file); err != nil {
 		return err
 	}
 	marks := t.pieces.Encode("")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
 	"slices"
 	"strings"
 
@@ -52,7 +53,7 @@ func (d Device) OpenTranscriber(
 	if t.given, err = t.marks.language(language); err != nil {
 		return nil, fmt.Errorf("%s: %w", generationPath, err)
 	}
-	if t.pieces, err = hftokenizer.NewFromFile(nil, tokenizerPath); err != nil {
+	if t.pieces, err = openPieces(tokenizerPath); err != nil {
 		return nil, fmt.Errorf("%s: %v", tokenizerPath, err) //nolint:errorlint // its errors carry stack traces
 	}
 	if t.decoder, err = openDecoder(weightsPath, a); err != nil {
@@ -68,6 +69,18 @@ func (d Device) OpenTranscriber(
 		return nil, fmt.Errorf("%s: its tokens are missing, or not those of the weights; get the file again", generationPath)
 	}
 	return t, nil
+}
+
+func openPieces(path string) (*hftokenizer.Tokenizer, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	file, _, err := parseTokenizer(content)
+	if err != nil {
+		return nil, err
+	}
+	return hftokenizer.NewFromStruct(nil, file)
 }
 
 func (g generation) fit(vocabulary int) bool {

@@ -1,6 +1,8 @@
 """What transformers makes of each family: families.py WHAT DIR [ARG...] writes its answers into DIR."""
 
+import gc
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -12,6 +14,7 @@ import torch
 import transformers as hf
 from PIL import Image
 
+gc.disable()
 torch.set_num_threads(1)
 torch.set_grad_enabled(False)
 torch.manual_seed(0)
@@ -52,7 +55,7 @@ def media(portrait: str, *clips: str) -> None:
     ]
     name = "facebook/wav2vec2-base-960h"
     values = hf.AutoFeatureExtractor.from_pretrained(name)(
-        sounds[0], sampling_rate=16000, return_tensors="pt"
+        sounds[0][:48000], sampling_rate=16000, return_tensors="pt"
     )
     save("wav2vec2", hf.AutoModel.from_pretrained(name)(**values).last_hidden_state[0])
 
@@ -126,3 +129,4 @@ def small(width: str) -> None:
 
 
 globals()[sys.argv[1]](*sys.argv[3:])
+os._exit(0)  # freeing the tokenizers would take seconds
