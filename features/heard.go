@@ -155,11 +155,28 @@ func (in *Input) wordless(e *entry) bool {
 func (f *Feed) automaticPhrase() string {
 	for _, in := range f.Inputs {
 		if in.transcriber != nil {
-			return fmt.Sprintf("; the transcripts of %d of %d samples were automatic, by %s",
-				len(in.automaticSamples()), len(in.source.Samples), in.transcriber.Phrase)
+			return fmt.Sprintf("; %s were automatic, by %s", in.automaticShare(), in.transcriber.Phrase)
 		}
 	}
 	return ""
+}
+
+// automaticShare counts the automatic transcripts that have words. The count is kept as a fact, to outlive the cache.
+func (in *Input) automaticShare() string {
+	total := len(in.source.Samples)
+	name := "automatic\n" + hashOf(append(in.Entries(), fmt.Sprint(total))...)
+	if known := in.source.recall(name); known != "" {
+		return known
+	}
+	if len(in.transcriber.pending()) > 0 {
+		return "some transcripts"
+	}
+	spoken := slices.DeleteFunc(in.automaticSamples(), func(id string) bool {
+		return in.transcriber.bySample[id][0].records[0].Missing
+	})
+	share := fmt.Sprintf("the transcripts of %d of %d samples", len(spoken), total)
+	in.source.Learn(name, share)
+	return share
 }
 
 // Words returns a sample's transcript. An automatic one must have been made.

@@ -139,7 +139,8 @@ type Tools struct {
 	// Program runs a command input's program to its end, on a job folder that fill has written, and returns the folder.
 	Program  func(ctx context.Context, fill func(dir string) error) (dir string, err error)
 	Progress func(samples int) // told how many more are done; may be nil
-	// Reached, if not nil, is told how much is done in all, counting the parts of samples too.
+	// Reached, if not nil, is told how much is done in all, counting the parts of samples too. It is told 0 as the work
+	// begins.
 	Reached func(samples float64)
 }
 

@@ -121,6 +121,7 @@ func (in *Input) Extract(ctx context.Context, tools Tools) error {
 	}
 	meter := newMeter(todo, tools)
 	extract := func(pieces []*Piece) error {
+		meter.begin()
 		return forEach(ctx, tools.Workers*max(1, in.AtOnce), len(pieces), func(i int) error {
 			defer meter.finish(pieces[i])
 			err := in.extract(meter.watch(ctx, pieces[i]), entries[pieces[i]])

@@ -129,8 +129,9 @@ func (s *Source) fetch(ctx context.Context, m weights.Model) ([]string, error) {
 			return nil, fmt.Errorf("%s: these are not the weights of %s that were here before; run again to use them", paths[0], m.Name)
 		}
 	}
-	if note := s.Weights.Note; note != nil {
-		note(fmt.Sprintf("using %s (licence: %s)", m.Name, m.Licence))
+	_, told := s.root().announced.LoadOrStore(m.Name, true)
+	if s.Weights.Note != nil && !told {
+		s.Weights.Note(fmt.Sprintf("using %s (licence: %s)", m.Name, m.Licence))
 	}
 	return paths, nil
 }

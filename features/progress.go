@@ -24,6 +24,19 @@ func newMeter(todo []*Piece, tools Tools) *meter {
 	return m
 }
 
+// begin says that the work on some pieces starts, now that their networks are loaded.
+func (m *meter) begin() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.tell()
+}
+
+func (m *meter) tell() {
+	if m.tools.Reached != nil {
+		m.tools.Reached(m.reached)
+	}
+}
+
 type advanceKey struct{}
 
 // Advance says what share of its work a piece's Extract has done, given the context that it was called with. One that
@@ -50,9 +63,7 @@ func (m *meter) advance(p *Piece, share float64) {
 	}
 	m.shares[p] += more
 	m.reached += more / float64(m.pieces[p.Sample])
-	if m.tools.Reached != nil {
-		m.tools.Reached(m.reached)
-	}
+	m.tell()
 }
 
 func (m *meter) finish(p *Piece) {

@@ -75,6 +75,9 @@ func (in *Input) Missing() string {
 	if in.Table != nil {
 		return emptyCells(in.Table.Values)
 	}
+	if in.transcriber != nil {
+		in.automaticShare() // so that it is on record too
+	}
 	name := "missing\n" + hashOf(slices.Concat(in.Modalities, in.Entries(), []string{fmt.Sprint(len(in.source.Samples))})...)
 	if known := in.source.recall(name); known != "" {
 		return known

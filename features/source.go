@@ -41,6 +41,7 @@ type Source struct {
 	facts map[string]string
 	names map[string]string // of the samples' files among the facts, by path
 
+	announced    sync.Map          // the names of the pretrained models that the user has been told of
 	transcribers sync.Map          // that have been opened, by their declarations as JSON
 	whole        *Source           // that this is a view of, and that keeps the facts; nil if it is no view
 	heard        map[string]*entry // in a transcriber's view, what writes each automatic transcript, by path

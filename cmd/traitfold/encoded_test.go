@@ -68,8 +68,8 @@ func TestWhispersWordsFeedEveryInputThatReadsText(t *testing.T) {
 	plan, _ := l.run(0, "run", "experiment.yaml", "--dry-run")
 	l.contains(plan, "input transcript is to be made for 3 samples")
 	table, said := l.run(0, "run", "experiment.yaml")
-	l.contains(strings.Join(strings.Fields(table), " "), "(missing in 2 of 30 samples); the transcripts of 3 of 30 samples were automatic, by openai/whisper-tiny")
-	l.contains(said, `sample p00: transcribed in the language "en"`, "samples p01, p02: no speech was heard")
+	l.contains(strings.Join(strings.Fields(table), " "), "(missing in 2 of 30 samples); the transcripts of 1 of 30 samples were automatic, by openai/whisper-tiny")
+	l.contains(said, `sample p00: transcribed in the language "en"`, "sample p01: no speech was heard", "sample p02: no sound")
 
 	heard := l.shown("transcript")
 	l.contains(heard["p00"][0], askNot)

@@ -49,7 +49,7 @@ func (p *progress) show(now run.Progress) {
 	p.latest.Store(&now)
 	if p.bars == nil {
 		late := time.Since(p.due)
-		if late > 0 && now.Left > nextLine || late > nextLine {
+		if late > 0 && now.Left > 10*time.Second || late > nextLine {
 			p.due = time.Now().Add(nextLine)
 			fmt.Fprintln(p.out, describe(now))
 		}

@@ -187,7 +187,11 @@ func (c *counter) add(samples int) {
 
 func (c *counter) reach(samples float64) {
 	c.reached = samples
-	c.Left = time.Duration(float64(time.Since(c.start)) * max(0, float64(c.Total)-samples) / samples)
+	if samples == 0 { // what came before, such as loading a network, will not come again
+		c.start = time.Now()
+	} else if spent := time.Since(c.start); spent > time.Second { // the first samples are slow
+		c.Left = time.Duration(float64(spent) * max(0, float64(c.Total)-samples) / samples)
+	}
 	c.show(c.Progress)
 }
 

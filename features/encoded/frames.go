@@ -106,6 +106,7 @@ func (v *viewer) watch(ctx context.Context, s datasets.Sample) ([]features.Outpu
 			return nil, err
 		}
 		mean.Add(vector, 1)
+		features.Advance(ctx, 0.2+0.8*float64(i+1)/float64(len(images))) // a fifth went on finding the faces
 	}
 	out.Row = dimensions(mean.Values())
 	return []features.Output{out}, nil

@@ -125,6 +125,47 @@ func TestALongRecordingIsTranscribedWholeAndNoiseIsNot(t *testing.T) {
 	}
 }
 
+// counting is an encoder that counts its windows.
+type counting struct {
+	encoders.Speech
+	windows int
+}
+
+func (c *counting) Encode(sound []float32) (encoders.Tensor, error) {
+	c.windows++
+	return c.Speech.Encode(sound)
+}
+
+func TestSpeechTakesWhatTheTranscriberHeardAndGetsTheSameBits(t *testing.T) {
+	testenv.Named(t, "TRAITFOLD_TEST_HUB", "1, to allow downloads from Hugging Face")
+	paths := must(weights.Resolver{}.Resolve(t.Context(), weights.WhisperTranscriber.Instead("openai/whisper-tiny", t.TempDir())))
+	transcriber := must(encoders.CPU.OpenTranscriber(paths[0], paths[1], paths[2], paths[3], "", 1))
+	defer transcriber.Close()
+	net := &counting{Speech: must(encoders.CPU.OpenSpeech(paths[0], paths[1], ""))}
+	defer net.Close()
+	s, same := datasets.Sample{Audio: testenv.File(t, "data/media/jfk.wav")}, encoderID{encoders.CPU, paths[0], paths[1]}
+	must(transcribe(t.Context(), transcriber, same, s))
+	alone := must(listen(t.Context(), net, encoderID{weights: "other"}, s))
+	taken := must(listen(t.Context(), net, same, s))
+	if net.windows != 1 || len(alone.Row.Values) != 384 || !slices.Equal(taken.Row.Values, alone.Row.Values) {
+		t.Errorf("after %d windows, got %v, want %v", net.windows, taken.Row.Values, alone.Row.Values)
+	}
+}
+
+func TestAWindowSaysHowMuchOfTheSpanItReaches(t *testing.T) {
+	s := recorded(t, ramp(6*second))
+	s.Span.Start = 2
+	var shares []float64
+	whole := func(window []float32) int { return len(window) }
+	must(eachWindow(t.Context(), s, second, whole, func(_ []float32, share float64) error {
+		shares = append(shares, math.Round(100*share))
+		return nil
+	}))
+	if !slices.Equal(shares, []float64{25, 50, 75, 100}) {
+		t.Errorf("got %v percent", shares)
+	}
+}
+
 func TestDefaultsTranscribeOnlyWhatHasNoWords(t *testing.T) {
 	for want, s := range map[string]datasets.Sample{
 		"ngrams text":                   {Transcript: "hello"},

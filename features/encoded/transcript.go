@@ -78,7 +78,9 @@ func transcribe(
 		return transcript.Hear(ctx, window)
 	})
 	out.Modality, out.Text = spec.Transcript, new(transcript.Text())
-	if *out.Text == "" {
+	if out.Seconds == 0 {
+		out.Notes = append(out.Notes, "no sound, so the transcript is empty")
+	} else if *out.Text == "" {
 		out.Usable, out.Notes = 0, append(out.Notes, "no speech was heard, so the transcript is empty")
 	} else if language := transcript.Detected(); language != "" {
 		out.Notes = append(out.Notes, fmt.Sprintf("transcribed in the language %q; if that is wrong, set the transcript's language", language))
