@@ -3,9 +3,9 @@ package features
 import (
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 
+	"github.com/traitfold/traitfold/internal/lists"
 	"github.com/traitfold/traitfold/job"
 )
 
@@ -87,12 +87,13 @@ func (in *Input) commonColumns(fitted Fitted, train []string) (common Fitted, er
 
 // median is the lower median of a column that has a value.
 func median(rows [][]float64, j int) float64 {
-	var known []float64
+	known := make([]float64, 0, len(rows))
 	for _, row := range rows {
 		if !math.IsNaN(row[j]) {
 			known = append(known, row[j])
 		}
 	}
-	slices.Sort(known)
-	return known[(len(known)-1)/2]
+	middle := (len(known) - 1) / 2
+	lists.PartitionAt(known, middle)
+	return known[middle]
 }

@@ -99,12 +99,12 @@ func facePiece(ctx context.Context, src *Source, s datasets.Sample) Piece {
 	}
 	return Piece{
 		Sample: s.ID, Name: "face maps", Version: faceVersion, Settings: settings, Sources: []string{path}, Bytes: 40 << 10,
-		Extract: func(ctx context.Context) ([]Output, error) {
-			track, err := openface.Read(ctx, path, rate)
-			if err != nil {
-				return nil, err
-			}
-			return faceMaps(path, track, s.Span)
+		Extract: func(ctx context.Context) (maps []Output, err error) {
+			err = openface.Use(ctx, path, rate, func(track *openface.Track) (err error) {
+				maps, err = faceMaps(path, track, s.Span)
+				return err
+			})
+			return maps, err
 		},
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"sync"
 )
 
 // Bounds on a tracked frame's values, far outside what OpenFace writes. A fit that diverges goes past them in a few
@@ -24,6 +26,8 @@ type frames struct {
 	layout
 	rows     []frame
 	channels [][]float64 // of the tracked rows only
+	waiting  []float64   // the latest tracked rows, until they are dealt to the channels
+	memory   *[]float64  // that they start out in
 	blank    string      // a channel that had no number in a row with success 1
 	counted  bool        // the rows are timed by their frame counter
 	cutShort bool        // the last row was left out
@@ -45,14 +49,18 @@ type frame struct {
 	tracked            int // its place in channels, or -1
 }
 
+// spare is the memory of channels that are no longer used. A recording's take megabytes.
+var spare = sync.Pool{New: func() any { return new([]float64) }}
+
 // newFrames is given a guess at the number of rows.
 func newFrames(l layout, guess int) *frames {
 	guess = min(guess, MaxRows)
 	f := &frames{layout: l, rows: make([]frame, 0, guess), channels: make([][]float64, len(fields)-firstChannel)}
 	stride := guess&^15 + 24 // an odd number of cache lines, or a row's 49 writes would all contend for one set
-	memory := make([]float64, len(f.channels)*stride)
+	f.memory = spare.Get().(*[]float64)
+	*f.memory = slices.Grow((*f.memory)[:0], len(f.channels)*stride)
 	for c := range f.channels {
-		f.channels[c] = memory[c*stride : c*stride : (c+1)*stride]
+		f.channels[c] = (*f.memory)[c*stride : c*stride : (c+1)*stride]
 	}
 	return f
 }
@@ -116,12 +124,27 @@ func (f *frames) keep(line int, row []float64, tracked bool) {
 		at.face = row[faceField]
 	}
 	if tracked {
-		at.tracked = len(f.channels[0])
-		for c, v := range row[firstChannel:] {
-			f.channels[c] = append(f.channels[c], v)
-		}
+		at.tracked = len(f.channels[0]) + len(f.waiting)/len(f.channels)
+		f.waiting = append(f.waiting, row[firstChannel:]...)
 	}
 	f.rows = append(f.rows, at)
+	if len(f.waiting) >= mostWaiting {
+		f.deal()
+	}
+}
+
+// mostWaiting is how many values the processor's first cache holds.
+const mostWaiting = 3500
+
+// deal moves the waiting rows to the channels. A row at a time, it would wait for memory at every value.
+func (f *frames) deal() {
+	for c, values := range f.channels {
+		for i := c; i < len(f.waiting); i += len(f.channels) {
+			values = append(values, f.waiting[i])
+		}
+		f.channels[c] = values
+	}
+	f.waiting = f.waiting[:0]
 }
 
 // checkRange refuses a file in which more than a few frames are impossible.

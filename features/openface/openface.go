@@ -33,6 +33,20 @@ func Read(ctx context.Context, path string, frameRate float64) (*Track, error) {
 	return f.track(path, frameRate)
 }
 
+// Use is Read for a caller that needs the track only during a call. The next track then takes no new memory.
+func Use(ctx context.Context, path string, frameRate float64, use func(*Track) error) error {
+	f, err := readFrames(ctx, path, allRows)
+	if err != nil {
+		return err
+	}
+	defer spare.Put(f.memory)
+	track, err := f.track(path, frameRate)
+	if err != nil {
+		return err
+	}
+	return use(track)
+}
+
 const allRows = math.MaxInt
 
 // readFrames reads a file's first rows, the fast way if it can.

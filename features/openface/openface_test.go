@@ -270,6 +270,9 @@ func agree(t *testing.T, file []byte) (fast bool) {
 	path := save(t, string(file))
 	plain, fast := readPlain(t.Context(), bytes.NewReader(file), int64(len(file)), allRows)
 	general, err := readTable(t.Context(), path, allRows)
+	if fast && err == nil {
+		plain.memory = general.memory // where the channels lie is no part of what was read
+	}
 	if fast && (err != nil || fmt.Sprint(plain) != fmt.Sprint(general)) {
 		t.Fatalf("the readers differ: %v\n%v\n%v", err, plain, general)
 	}
@@ -297,6 +300,21 @@ func TestNumbersParseAsStrconvDoes(t *testing.T) {
 			t.Fatalf("got %v in %d bytes, want %v", got, n, want)
 		}
 	})
+}
+
+func TestOnlyAnActionUnitIsReadAsOne(t *testing.T) {
+	form := regexp.MustCompile(`^ (\d\.\d\d),`)
+	for place := range 8 {
+		for c := range 256 {
+			text := []byte(" 4.07, 1")
+			text[place] = byte(c)
+			got, ok := unitCell(text)
+			match := form.FindSubmatch(text)
+			if ok != (match != nil) || ok && strconv.FormatFloat(got, 'f', 2, 64) != string(match[1]) {
+				t.Fatalf("%q gave %v, %v", text, got, ok)
+			}
+		}
+	}
 }
 
 func FuzzReadersAgree(f *testing.F) {

@@ -4,12 +4,14 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/binary"
 	"io"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/traitfold/traitfold/internal/lists"
 	"github.com/traitfold/traitfold/tabular"
 )
 
@@ -82,6 +84,10 @@ func parseRow(text []byte, steps []step, rest int, row []float64) bool {
 		if !more {
 			return false
 		}
+		if value, ok := unitCell(text); ok {
+			row[s.field], text = value, text[len(" 0.00,"):]
+			continue
+		}
 		value, n := parseCell(text)
 		if n == 0 {
 			return false
@@ -123,22 +129,31 @@ var hundredths = func() (all [1000]float64) {
 	return all
 }()
 
+// unitCell reads a cell of the form " 0.00,", as all 35 action units are written, from one word.
+func unitCell(text []byte) (value float64, ok bool) {
+	if len(text) < 8 {
+		return 0, false
+	}
+	const form, ones = 0x2c_30_30_2e_30_20, 0x00_01_01_00_01_00 // the last byte first; a 1 for each digit
+	digits := binary.LittleEndian.Uint64(text)&(1<<48-1) ^ form
+	if (digits|(digits+6*ones))&^(0xf*ones) != 0 {
+		return 0, false
+	}
+	return hundredths[100*(digits>>8&0xf)+10*(digits>>24&0xf)+digits>>32], true
+}
+
 // parseCell reads the number before the first comma, and says how long its cell is, or 0 if it is no finite number.
 // Up to 15 digits and their power of ten are exact as float64, so one division rounds as strconv does.
 func parseCell(text []byte) (float64, int) {
-	if len(text) > 5 && text[0] == ' ' && text[2] == '.' && text[5] == ',' { // as all 35 action units are written
-		if a, b, c := text[1]-'0', text[3]-'0', text[4]-'0'; max(a, b, c) <= 9 {
-			return hundredths[100*int(a)+10*int(b)+int(c)], 5
-		}
-	}
 	i := 0
 	for i < len(text) && text[i] == ' ' {
 		i++
 	}
-	start, sign := i, 1.0
-	if i < len(text) && text[i] == '-' {
-		sign, i = -1, i+1
+	start, minus := i, 0
+	if i < len(text) {
+		minus = lists.Count(text[i] == '-')
 	}
+	i += minus
 	var mantissa int64
 	first := i
 	for ; i < len(text) && text[i]-'0' <= 9; i++ {
@@ -152,7 +167,7 @@ func parseCell(text []byte) (float64, int) {
 		}
 	}
 	if digits += decimals; digits > 0 && digits < len(powersOfTen) && (i == len(text) || text[i] == ',') {
-		return sign * float64(mantissa) / powersOfTen[decimals], i
+		return float64(1-2*minus) * float64(mantissa) / powersOfTen[decimals], i
 	}
 
 	cell, _, _ := bytes.Cut(text[start:], comma)

@@ -46,6 +46,7 @@ func (t *Track) Usable(keep func(time float64) bool) float64 {
 }
 
 func (f *frames) track(path string, frameRate float64) (*Track, error) {
+	f.deal()
 	if len(f.rows) == 0 {
 		return &Track{Channels: f.channels, CutShort: f.cutShort}, nil
 	}
