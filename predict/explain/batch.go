@@ -72,6 +72,9 @@ func (b *batch) add(s *swap) {
 			}
 			b.cells = append(b.cells, b.data.Features.Values[row]...)
 			values := b.cells[len(b.cells)-b.columns():]
+			for k, j := range s.columns {
+				changed[k] = values[j]
+			}
 			s.numbers(changed, b.data.Features.Values, row, c.from[i])
 			for k, j := range s.columns {
 				values[j] = changed[k]

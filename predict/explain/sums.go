@@ -13,22 +13,23 @@ import (
 type sums struct {
 	*fold
 	terms     *linear.Terms
-	means     linear.Matrix // of each unit's rows, as the model standardises them
+	tested    linear.Matrix // [column][test sample]
+	means     linear.Matrix // [column][unit], of its rows as the model standardises them
 	unchanged linear.Matrix // each unit's prediction
 	changes   []float64     // room for those of one swap
 }
 
 func newSums(f *fold, terms *linear.Terms) *sums {
-	s := &sums{fold: f, terms: terms, means: linear.NewMatrix(len(f.units), f.columns())}
-	row := make([]float64, f.columns())
+	means, row := linear.NewMatrix(len(f.units), f.columns()), make([]float64, f.columns())
 	for i, u := range f.units {
 		for _, at := range u.rows {
 			copy(row, f.data.Features.Values[at])
 			terms.Standardise(row)
-			floats.AddScaled(s.means[i], 1/float64(len(u.rows)), row)
+			floats.AddScaled(means[i], 1/float64(len(u.rows)), row)
 		}
 	}
-	return s
+	tested := linear.Matrix(f.data.Features.Values[f.firstTest:][:len(f.data.Test)])
+	return &sums{fold: f, terms: terms, tested: tested.T(), means: means.T()}
 }
 
 // ask sets what the model predicts for each of some swaps. The first of all must be noSwap, which goes to the model.
@@ -49,15 +50,19 @@ func (s *sums) predict(swap *swap) {
 	terms, width := s.terms.Of(swap.columns), len(swap.columns)
 	s.changes = append(s.changes[:0], make([]float64, width*len(swap.copies))...)
 	changes, row := make(linear.Matrix, len(swap.copies)), make([]float64, width)
+	tested, means := s.tested.Rows(swap.columns), s.means.Rows(swap.columns)
 	for k, c := range swap.copies {
 		change := s.changes[k*width:][:width]
 		for i, at := range s.units[c.unit].rows {
+			for j, column := range tested {
+				row[j] = column[at-s.firstTest]
+			}
 			swap.numbers(row, s.data.Features.Values, at, c.from[i])
 			terms.Standardise(row)
 			floats.AddScaled(change, 1/float64(len(c.from)), row)
 		}
-		for i, j := range swap.columns {
-			change[i] -= s.means[c.unit][j]
+		for j, column := range means {
+			change[j] -= column[c.unit]
 		}
 		changes[k] = change
 	}

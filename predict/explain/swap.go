@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -93,20 +92,33 @@ func (f *fold) link(s *swap, products []float64) {
 	}
 }
 
-// draw makes a swap's copies. For a column, the people are ranked by it, and a unit gets a donor from each equal share
-// of them, which takes most of the luck out of so few.
+// shares puts the people into some equal shares: for a column, from those with the least of it to those with the most.
+// A unit gets a donor from each, which takes most of the luck out of so few.
+func (f *fold) shares(s *swap, count int) []int64 {
+	const steps = 1 << 10 // in an SD
+	keys := make([]int64, len(f.people))
+	for person, rows := range f.people {
+		var sum float64
+		for i := 0; i < len(rows) && s.z != nil; i++ {
+			sum += s.z[rows[i]]
+		}
+		keys[person] = int64(steps*sum/float64(len(rows)))<<32 | int64(person)
+	}
+	for share, done := 1, 0; share < count; share++ {
+		next := share * len(keys) / count
+		lists.PartitionAt(keys[done:], next-done)
+		done = next
+	}
+	for i := range keys {
+		keys[i] &= math.MaxUint32
+	}
+	return keys
+}
+
+// draw makes a swap's copies.
 func (f *fold) draw(s *swap, donors int) {
 	random := search.Random(f.search.Seed, "explain", s.Input, s.Feature)
-	order := random.Perm(len(f.people))
-	if s.z != nil {
-		means := lists.Map(f.people, func(rows []int) (mean float64) {
-			for _, row := range rows {
-				mean += s.z[row] / float64(len(rows))
-			}
-			return mean
-		})
-		slices.SortFunc(order, func(i, j int) int { return cmp.Compare(means[i], means[j]) })
-	}
+	order := f.shares(s, donors)
 	s.copies = make([]copied, 0, donors*len(f.units))
 	from := make([]int, 0, donors*len(f.data.Test))
 	for k, u := range f.units {
@@ -125,17 +137,17 @@ func (f *fold) draw(s *swap, donors int) {
 	}
 }
 
-// numbers fills in what a row of a table has in the swap's columns, once it has the part of another.
-func (s *swap) numbers(into []float64, table [][]float64, row, from int) {
+// numbers turns what a row of a table has in the swap's columns into what it has with the part of another.
+func (s *swap) numbers(values []float64, table [][]float64, row, from int) {
 	for k, j := range s.Columns {
-		into[k] = table[from][j]
+		values[k] = table[from][j]
 	}
 	if s.z == nil {
 		return
 	}
-	own, change := table[row], s.z[from]-s.z[row]
+	change := s.z[from] - s.z[row]
 	for k, slope := range s.slopes {
-		into[1+k] = own[s.columns[1+k]] + slope*change
+		values[1+k] += slope * change
 	}
 }
 
