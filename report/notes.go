@@ -47,8 +47,13 @@ func (s *Scores) annotate(t *Table, lines []Line, columns []column) {
 	omitted, smallest := 0, fewPeople
 	for _, l := range lines {
 		for _, metric := range shown {
-			if score := l.Get(scoring.MeanTarget, metric); score.Folds > 0 {
+			score, targets := l.Get(scoring.MeanTarget, metric), l.targetsWith(metric)
+			if score.Folds > 0 && !score.Pooled {
 				omitted += score.Omitted
+			}
+			if score.Folds > 0 && targets < len(l.Targets) {
+				notes = appendNew(notes, fmt.Sprintf("%s: its mean %s is of only %d of the %d %ss, as it is undefined for the rest.",
+					joined(l.Name(), TaskName(s.Study, l.Task)), metric.Title, targets, len(l.Targets), l.Level))
 			}
 		}
 		if !l.Small() {

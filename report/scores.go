@@ -74,6 +74,16 @@ func (l Line) Get(target string, metric *scoring.Metric) scoring.Score {
 	return l.Scores[i]
 }
 
+// targetsWith counts the targets for which a metric is defined, and that its mean is therefore taken over.
+func (l Line) targetsWith(metric *scoring.Metric) (n int) {
+	for _, s := range l.Scores {
+		if s.Metric == metric && s.Target != scoring.MeanTarget && s.Folds > 0 {
+			n++
+		}
+	}
+	return n
+}
+
 // Interval returns the interval of one score of the line.
 func (l Line) Interval(target string, metric *scoring.Metric) scoring.Interval {
 	if l.intervals[metric] == nil {

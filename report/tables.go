@@ -199,11 +199,17 @@ func (c column) cell(l Line) Cell {
 }
 
 // bestAmong tells whether a line prints the best value among rivals. Only lines with the same folds as the fullest
-// compete, since a mean over other people says nothing, and a line alone wins nothing.
+// compete, since a mean over other people says nothing. Nor does one over fewer targets, and a line alone wins nothing.
 func (c column) bestAmong(rivals []Line) func(Line) bool {
 	full := Fullest(rivals)
+	targets := 0
+	for _, l := range rivals {
+		if l.SameFolds(full.Series) {
+			targets = max(targets, l.targetsWith(c.metric))
+		}
+	}
 	value := func(l Line) float64 {
-		if !l.SameFolds(full.Series) {
+		if !l.SameFolds(full.Series) || c.target == scoring.MeanTarget && l.targetsWith(c.metric) < targets {
 			return math.NaN()
 		}
 		return float64(c.metric.Better) * math.Round(l.Get(c.target, c.metric).Mean*1e4)
