@@ -167,6 +167,14 @@ const maxGap = 2000
 
 // salvage visits a table's rows, and steps over those that are damaged or that refer to one which is.
 func (s *Store) salvage(table, columns string, keep func(row []any) error) error {
+	query := "SELECT rowid, " + columns + " FROM " + table + " WHERE rowid > ? ORDER BY rowid"
+	statement, err := s.db.Prepare(query)
+	if errors.As(s.wrap(err), new(Damaged)) { // the schema is, and no row can be read
+		return nil
+	} else if err != nil {
+		return s.wrap(err)
+	}
+	statement.Close()
 	var last int64
 	for gap := 0; gap < maxGap; gap++ {
 		err := s.each(func(rows *sql.Rows) error {
@@ -181,7 +189,7 @@ func (s *Store) salvage(table, columns string, keep func(row []any) error) error
 				return err
 			}
 			return nil
-		}, "SELECT rowid, "+columns+" FROM "+table+" WHERE rowid > ? ORDER BY rowid", last)
+		}, query, last)
 		if !errors.As(err, new(Damaged)) {
 			return err
 		}
