@@ -126,9 +126,16 @@ func dryRun(cmd *cobra.Command, e *experiments.Experiment, options run.Options, 
 	if disk := features.Disk(inputs); disk > 0 {
 		say("that needs about " + run.Size(disk) + " of disk in " + e.Spec.CacheDir())
 	}
+	for _, m := range features.Downloads(inputs) {
+		size := "of unknown size"
+		if m.Bytes > 0 {
+			size = "about " + run.Size(m.Bytes)
+		}
+		say(fmt.Sprintf("it would download %s (licence: %s), %s", m.Name, m.Licence, size))
+	}
 	replaced, err := run.Replacements(cmd.Context(), e, searches)
 	for _, line := range replaced {
 		say(line)
 	}
-	return err
+	return errors.Join(err, run.CheckDecoder(cmd.Context(), inputs, options.Settings))
 }

@@ -6,10 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/traitfold/traitfold/datasets"
 	"github.com/traitfold/traitfold/experiments"
 	"github.com/traitfold/traitfold/experiments/clean"
 	"github.com/traitfold/traitfold/experiments/run"
 	"github.com/traitfold/traitfold/internal/english"
+	"github.com/traitfold/traitfold/internal/lists"
 	"github.com/traitfold/traitfold/report/sheet"
 )
 
@@ -41,8 +43,7 @@ how much of that is stale. It works while a run is going.`,
 			rows = append(rows, []any{s.Model.Name, s.Task, string(s.Trained), c.Searches, c.Finished, c.Done, c.Diverged, c.Failed, c.Left})
 		}
 		columns := []string{"model", "task", "trained", "folds", "finished", "done", "diverged", "failed", "left"}
-		listing := sheet.Sheet{Columns: columns, Rows: slices.Values(rows)}
-		if err := listing.Write(cmd.OutOrStdout(), *format); err != nil {
+		if err := byTask(r, columns, rows, *format).Write(cmd.OutOrStdout(), *format); err != nil {
 			return err
 		}
 		note(cmd, r.Warnings.Lines()...)
@@ -59,6 +60,16 @@ how much of that is stale. It works while a run is going.`,
 		return noteDisk(cmd, r, pick.PicksAll())
 	}
 	return cmd
+}
+
+// byTask makes a sheet of rows that have a task. A table leaves that column out where the study has no tasks.
+func byTask(r *experiments.Results, columns []string, rows [][]any, format string) sheet.Sheet {
+	if format == sheet.Table && slices.Equal(r.Study.Tasks, []string{datasets.AllTasks}) {
+		task := slices.Index(columns, "task")
+		columns = slices.Delete(columns, task, task+1)
+		rows = lists.Map(rows, func(row []any) []any { return slices.Delete(row, task, task+1) })
+	}
+	return sheet.Sheet{Columns: columns, Rows: slices.Values(rows)}
 }
 
 // noteDisk says what the whole experiment takes of the disk, though r may hold only some of its results.

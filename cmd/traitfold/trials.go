@@ -45,8 +45,7 @@ message of a failure.`,
 				rows = append(rows, trialRow(s, t, *format == sheet.Table))
 			}
 		}
-		listing := sheet.Sheet{Columns: columns, Rows: slices.Values(rows)}
-		if err := listing.Write(cmd.OutOrStdout(), *format); err != nil {
+		if err := byTask(r, columns, rows, *format).Write(cmd.OutOrStdout(), *format); err != nil {
 			return err
 		}
 		note(cmd, slices.Concat(r.Warnings.Lines(), run.Failures(r.Searches, nil))...)

@@ -118,6 +118,9 @@ func ofExperiment(e *experiments.Experiment, runner runners.Runner, o Options) e
 
 func (x extraction) run(ctx context.Context, inputs []*features.Input) error {
 	x.going = x.sweep()
+	if err := CheckDecoder(ctx, inputs, x.options.Settings); err != nil {
+		return err
+	}
 	if err := checkRoom(x.cache, features.Disk(inputs)); err != nil {
 		return err
 	}
@@ -193,6 +196,20 @@ func (c *counter) reach(samples float64) {
 		c.Left = time.Duration(float64(spent) * max(0, float64(c.Total)-samples) / samples)
 	}
 	c.show(c.Progress)
+}
+
+// CheckDecoder refuses to begin an extraction here that would stop for want of ffmpeg. A container or a node of a
+// cluster may have its own.
+func CheckDecoder(ctx context.Context, inputs []*features.Input, settings runners.Settings) error {
+	if settings.Runner == runners.Docker || settings.Runner == runners.Slurm {
+		return nil
+	}
+	for _, in := range inputs {
+		if err := in.CheckDecoder(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkRoom refuses to begin an extraction that would fill the disk.
