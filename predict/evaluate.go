@@ -46,7 +46,7 @@ func (f *File) Evaluate(ctx context.Context, of *experiments.Experiment, how sco
 		return nil, err
 	}
 	v := &Evaluation{Experiment: &e, SameScale: match.sameScale, Warnings: match.warnings}
-	v.warn("%s was fitted on %d people of the study %s, and read %s here. The baseline is their mean.",
+	v.warn("%s was fitted on %d people of the study %q, and read %s here. The baseline is their mean.",
 		f.Model.Name, f.Study.People, f.Study.Name, feed.Phrase())
 	for i, in := range feed.Inputs {
 		present := func(m string) bool { return slices.Contains(in.Modalities, m) }

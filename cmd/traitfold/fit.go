@@ -137,8 +137,14 @@ func writeCard(w io.Writer, c *predict.Card) error {
 	for _, in := range c.Inputs {
 		line("Input %s: %s", in.Name, in.Phrase)
 	}
+	var pretrained []string
 	for _, file := range c.Weights {
-		line("Needs %s of %s, with SHA-256 %s", file.Name, file.Model, file.SHA256)
+		if !slices.Contains(pretrained, file.Model) {
+			pretrained = append(pretrained, file.Model)
+		}
+	}
+	if pretrained != nil {
+		line("Needs the pretrained %s, whose files are checked by their hashes.", english.And(pretrained))
 	}
 	for _, command := range c.Commands() {
 		line("The %s.", command)

@@ -89,7 +89,7 @@ research estimates, unfit for decisions about a person.`,
 		if err != nil {
 			return err
 		}
-		source := fmt.Sprintf("fitted on %d people of the study %s", file.Study.People, file.Study.Name)
+		source := fmt.Sprintf("fitted on %d people of the study %q", file.Study.People, file.Study.Name)
 		return writeEstimates(cmd, estimates, *format, source, cardCaveats(&file.Card))
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
@@ -128,7 +128,7 @@ func writeEstimates(cmd *cobra.Command, estimates *predict.Estimates, format, so
 		estimates.Model, datasets.InTask(", ", estimates.Task), estimates.Trained, source))
 	switch tested := english.Count(estimates.Tested, "person", "people"); {
 	case slices.ContainsFunc(estimates.Targets, func(t predict.Target) bool { return t.Margin != nil }):
-		note(cmd, fmt.Sprintf("An interval holds the own score of %d%% of people like the study's, by the errors on the %s tested.",
+		note(cmd, fmt.Sprintf("For %d%% of people like the study's, the true score lies in the interval, going by the %s tested.",
 			predict.Coverage, tested))
 	case estimates.Tested > 0:
 		note(cmd, fmt.Sprintf("With %s tested, there is no telling how far off these are, and so no interval.", tested))
