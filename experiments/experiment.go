@@ -26,7 +26,6 @@ type Experiment struct {
 	Levels []aggregation.Level // those that models are trained at
 	Models []*Model            // the baseline, the file's models, then the controls
 	Folds  []splits.Fold       // fold k is Folds[k-1]
-	Notes  []string            // for the user, beyond the study's own
 
 	State  state.Folder
 	Keeper *folds.Keeper // nil without a study
@@ -82,7 +81,6 @@ func Open(path string, options Options) (*Experiment, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.Notes = append(e.Notes, e.Keeper.Notes...)
 	return e, nil
 }
 
@@ -104,9 +102,6 @@ func assemble(file *spec.Experiment, study *datasets.Study, options Options, fac
 		return e, err
 	}
 	e.Inputs = newInputs(file, study, options, facts)
-	if study.Features != nil {
-		e.Notes = inputs.FindWild(*study.Features).Warnings(file.Resolve(file.Data.Features))
-	}
 	e.samples = make(map[string]*datasets.Sample, len(study.Samples))
 	for i := range study.Samples {
 		e.samples[study.Samples[i].ID] = &study.Samples[i]
@@ -128,6 +123,14 @@ func assemble(file *spec.Experiment, study *datasets.Study, options Options, fac
 	controls, errControls := controlsOf(file, e.Models)
 	e.Models = append(e.Models, controls...)
 	return e, errors.Join(err, errControls, checkReferences(e))
+}
+
+// Notes are for the user, beyond the study's own. They take a look at every number of the features table.
+func (e *Experiment) Notes() (notes []string) {
+	if e.Study.Features != nil {
+		notes = inputs.FindWild(*e.Study.Features).Warnings(e.Spec.Resolve(e.Spec.Data.Features))
+	}
+	return append(notes, e.Keeper.Notes...)
 }
 
 func containsFold(words []string, word string) bool {

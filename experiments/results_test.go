@@ -74,7 +74,7 @@ func TestWhatAStudyAcceptsAnExperimentUses(t *testing.T) {
 	l := smallLab(t)
 	l.write("folds.csv", "fold,part,sample\n1,train,s00\n1,validation,s01\n1,test,s02\n")
 	e := l.open("tasks: ['Free  Talk']\nsplit: {file: folds.csv}\n")
-	got := fmt.Sprint(e.Tasks, " ", e.Subject().Anonymous().Alias("p00"), " ", e.Notes)
+	got := fmt.Sprint(e.Tasks, " ", e.Subject().Anonymous().Alias("p00"), " ", e.Notes())
 	if want := "[free talk] person 1 [folds.csv: in no fold, and so left out: s03, s04, s05, s06, s07, s08, s09, s10 and 1 more]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -32,7 +32,7 @@ func openExperiment(cmd *cobra.Command, path string, options experiments.Options
 		return nil, usageError{err}
 	}
 	if !quiet {
-		note(cmd, slices.Concat(e.Study.Notes, e.Notes)...)
+		note(cmd, slices.Concat(e.Study.Notes, e.Notes())...)
 	}
 	if e.Study.Synthetic {
 		note(cmd, fmt.Sprintf("%s: the data are synthetic", e.Spec.Name))

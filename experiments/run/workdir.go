@@ -44,7 +44,7 @@ func newFolder(e *experiments.Experiment, s *experiments.Search) (f *folder, err
 	if f.fit, err = s.Model.Feed.Fit(f.data.Train.Samples); err != nil {
 		return nil, err
 	}
-	return f, s.Model.Feed.Fill(f.data, f.fit)
+	return f, s.Model.Feed.FillSparse(f.data, f.fit)
 }
 
 // setUp writes the folder. A Slurm job of an earlier run may be at work in one that has a plan, so there each file is
