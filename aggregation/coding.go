@@ -20,11 +20,15 @@ const (
 	minPeople      = 10
 	minCorrelation = 0.15
 	minZ           = 3.5
+	rawZ           = 1.5
+	keyedZ         = 2     // the habit of agreeing makes raw answers look keyed
+	minOpposed     = 0.005 // the product of the two directions' mean distances from the midpoint, in ranges of the scale
 )
 
 // Evidence is what answers say about their coding.
 type Evidence struct {
 	Verdict     Coding  // empty where the answers cannot tell
+	Leaning     Coding  // without a verdict: the coding that a known inventory's correlation and means point to
 	Correlation float64 // of forward with reversed items of the same trait: negative if raw, positive if keyed
 	Z           float64 // the correlation in standard errors
 	People      int     // who answered items of both directions in every trait
@@ -62,6 +66,7 @@ func (k *Key) ReadCoding(rows iter.Seq[[]float64]) Evidence {
 		pairs[t] = newMoments(2)
 	}
 	var e Evidence
+	means := make([][2]float64, traits) // sums, until the end
 	f, r := make([]float64, traits), make([]float64, traits)
 	for row := range rows {
 		var meanF, meanR float64
@@ -71,6 +76,10 @@ func (k *Key) ReadCoding(rows iter.Seq[[]float64]) Evidence {
 		}
 		if math.IsNaN(meanF+meanR) || traits == 0 {
 			continue
+		}
+		for t := range traits {
+			means[t][0] += f[t]
+			means[t][1] += r[t]
 		}
 		if !centred {
 			meanF, meanR = 0, 0
@@ -84,6 +93,12 @@ func (k *Key) ReadCoding(rows iter.Seq[[]float64]) Evidence {
 	for _, pair := range pairs {
 		ff, fr, rr = ff+pair.covariance(0, 0), fr+pair.covariance(0, 1), rr+pair.covariance(1, 1)
 	}
+	var opposed, expected float64
+	for t, sums := range means {
+		offCentre := func(sum float64) float64 { return (sum/float64(e.People) - (k.Min+k.Max)/2) / (k.Max - k.Min) }
+		opposed -= offCentre(sums[0]) * offCentre(sums[1]) / float64(traits)
+		expected += math.Sqrt(usualAlpha(len(forward[t]))*usualAlpha(len(reversed[t]))) / float64(traits)
+	}
 	if centred {
 		traits--
 	}
@@ -95,7 +110,22 @@ func (k *Key) ReadCoding(rows iter.Seq[[]float64]) Evidence {
 			e.Verdict = Raw
 		}
 	}
+	// Few people or items cannot give a verdict. A correlation that falls far short of the usual one gives no leaning.
+	least := fisher(expected, (e.People-1)*traits+2) - minZ
+	switch {
+	case e.Verdict != "" || e.People < minPeople:
+	case -e.Z > least && (opposed > minOpposed || e.Z < -rawZ):
+		e.Leaning = Raw
+	case e.Z > max(least, keyedZ) && opposed < 0:
+		e.Leaning = Keyed
+	}
 	return e
+}
+
+// usualAlpha is the reliability of a mean of so many items, which correlate as those of one trait usually do.
+func usualAlpha(items int) float64 {
+	const usual = 0.25
+	return float64(items) * usual / (1 + float64(items-1)*usual)
 }
 
 func meanAt(row []float64, items []int) float64 {

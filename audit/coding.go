@@ -25,6 +25,8 @@ func (s Subject) coding(verdicts []verdict) Finding {
 	case c.Mixed != "":
 		return finding(Coding, Fail, r, "Some answers are reversed twice or not at all: %s.", c.Mixed).
 			then("Give all rows one coding.")
+	case c.Unfit != "":
+		return finding(Coding, Fail, r, "The labels cannot be trusted: %s.", c.Unfit)
 	case c.Contradicted() && c.Used == aggregation.Raw:
 		return finding(Coding, Fail, r, "The answers are reversed twice: they are stated to be raw, but forward and reversed items correlate at %+.2f, "+
 			"so the file is already keyed.", r).then(shrunk).then("Set coding: keyed, or leave it out.")
@@ -48,6 +50,8 @@ func (s Subject) coding(verdicts []verdict) Finding {
 		return finding(Coding, Warn, r, "Not every item fits its scale: %s. Check whether only some items were reversed, or the columns are out of order.", some(wrong))
 	case !key.TwoWay():
 		return finding(Coding, Pass, r, "The key has no reversed items, and no item runs against its scale.")
+	case c.Evidence.Verdict == "" && c.Stated == "" && c.Evidence.Leaning != "":
+		return finding(Coding, Warn, r, "The answers are taken as %s on thin evidence. State the coding.", c.Used)
 	case c.Evidence.Verdict == "" && c.Stated == "":
 		return finding(Coding, Warn, r, "The answers do not show whether they are raw or already reversed. State coding: raw or coding: keyed.")
 	case c.Evidence.Verdict == "":

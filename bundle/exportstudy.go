@@ -34,7 +34,10 @@ func (x *exporter) writeStudy() {
 	levels := x.Study.Levels // ready scores, or else the answers that all others follow from
 	if len(x.Study.Key.Items) > 0 {
 		levels = []aggregation.Level{aggregation.Nuance}
-		file.Data.Inventory, file.Data.Items, file.Data.Coding = x.Study.Key.Name, "item{n}", string(aggregation.Raw)
+		file.Data.Inventory, file.Data.Items = x.Study.Key.Name, spec.Words{"item{n}"}
+		file.Data.Coding, file.Data.Agree = string(aggregation.Raw), spec.High
+	} else {
+		file.Data.Inventory, file.Data.Traits = x.Study.Key.Source, x.Study.Targets(aggregation.Trait)
 	}
 	for _, f := range x.Study.Files {
 		if f.Role == "key" {

@@ -24,7 +24,7 @@ func tablePaths(d *spec.Data) (paths []*string) {
 			paths = append(paths, path)
 		}
 	}
-	if d.Inventory != "" && !datasets.IsBuiltin(d.Inventory) {
+	if datasets.NamesKeyFile(*d) {
 		paths = append(paths, &d.Inventory)
 	}
 	return paths

@@ -30,6 +30,10 @@ func publicSpec(e *experiments.Experiment) spec.Experiment {
 			*path = r.Text(filepath.Base(*path))
 		}
 	}
+	public.Data.Keep = maps.Clone(public.Data.Keep)
+	for column, values := range public.Data.Keep {
+		public.Data.Keep[column] = lists.Map(values, r.Text)
+	}
 	public.Data.Recordings = publicPatterns(public.Data.Recordings, r)
 	if public.Split.File != "" {
 		public.Split.File = foldsFile

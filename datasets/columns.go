@@ -3,59 +3,27 @@ package datasets
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
+	"github.com/traitfold/traitfold/datasets/survey"
+	"github.com/traitfold/traitfold/spec"
 	"github.com/traitfold/traitfold/tabular"
 )
 
 // The names that a column may have, the documented one first. The first that a table has is the one read.
 var (
-	participantNames = []string{"participant", "participant_id", "participant_code", "participant_number", "subject", "subject_id", "person", "person_id"}
-	personIDNames    = slices.Concat(participantNames, []string{"id", "pid", "respondent", "respondent_id", "response_id", "record_id"})
-	sampleNames      = []string{"sample", "sample_id"}
-	featureIDNames   = slices.Concat(sampleNames, []string{"filename", "file", "video_name", "clip"}, personIDNames)
-	partnerNames     = []string{"partner", "partner_id", "partners"}
-	sessionNames     = []string{"session", "session_id"}
+	sampleNames    = []string{"sample", "sample_id"}
+	featureIDNames = slices.Concat(sampleNames, []string{"filename", "file", "video_name", "clip"}, survey.IDNames)
+	partnerNames   = []string{"partner", "partner_id", "partners"}
+	sessionNames   = []string{"session", "session_id"}
 )
 
-// has is 1 if the header has any of the names, and else 0.
-func has(header []string, names ...string) float64 {
-	if tabular.Share(header, names...) > 0 {
-		return 1
-	}
-	return 0
-}
-
-// require is Column for one that must be there.
-func require(r *tabular.Reader, names ...string) int {
-	column := r.Column(names...)
-	if column < 0 {
-		r.Lacks(names[0])
-	}
-	return column
-}
-
-// isSummary recognises the row of totals that a spreadsheet may have below its data.
-func isSummary(id string) bool {
-	if len(id) > len("grand total:") {
-		return false
-	}
-	switch strings.ToLower(strings.TrimSuffix(id, ":")) {
-	case "total", "totals", "grand total", "sum", "mean", "means", "average", "median":
-		return true
-	}
-	return false
-}
-
-func refuseSummary(r *tabular.Reader, id string) bool {
-	if isSummary(id) {
-		r.Errorf("%q looks like a row that sums up the others; remove it", id)
-	}
-	return isSummary(id)
-}
+var (
+	digitRuns   = regexp.MustCompile(`[0-9]+`)
+	punctuation = regexp.MustCompile(`[^\p{L}\p{M}\p{N}]+`)
+)
 
 // idLines holds the line of each id in a table.
 type idLines map[string]int
@@ -63,11 +31,15 @@ type idLines map[string]int
 // add reads the current row's id, and reports whether it is a new and proper one.
 func (lines idLines) add(r *tabular.Reader, column int, what string) (string, bool) {
 	id := r.ID(column)
-	if id == "" || refuseSummary(r, id) {
+	if id == "" || survey.RefuseSummary(r, id) {
 		return id, false
 	}
 	if first, ok := lines[id]; ok {
-		r.Errorf("%s %s is on line %d and again on line %d; keep one row, or give each its own id", what, tabular.Shorten(id), first, r.Line())
+		way := "keep one row, or give each its own id"
+		if what == spec.Participant {
+			way = "keep one row for each person, or say which rows count under data.keep"
+		}
+		r.Errorf("%s %s is on line %d and again on line %d; %s", what, tabular.Shorten(id), first, r.Line(), way)
 		return id, false
 	}
 	lines[id] = r.Line()
@@ -98,24 +70,20 @@ func (lines idLines) hints() func(id string) string {
 	}
 }
 
-// unify gives values that differ only in case or spaces their most common spelling.
-func unify(values []*string) {
+// unify gives values of the same form their most common spelling.
+func unify(values []*string, form func(string) string) {
 	counts := map[string]int{}
 	for _, value := range values {
 		counts[*value]++
 	}
 	best := map[string]string{}
 	for spelling, n := range counts {
-		other, ok := best[plainly(spelling)]
+		other, ok := best[form(spelling)]
 		if !ok || cmp.Or(n-counts[other], cmp.Compare(spelling, other)) > 0 {
-			best[plainly(spelling)] = spelling
+			best[form(spelling)] = spelling
 		}
 	}
 	for _, value := range values {
-		*value = best[plainly(*value)]
+		*value = best[form(*value)]
 	}
-}
-
-func plainly(text string) string {
-	return strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(text))), " ")
 }

@@ -2,6 +2,7 @@ package datasets
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/traitfold/traitfold/datasets/folder"
+	"github.com/traitfold/traitfold/datasets/survey"
 	"github.com/traitfold/traitfold/spec"
 	"github.com/traitfold/traitfold/tabular"
 )
@@ -36,7 +38,7 @@ func (d *discovery) sortFiles(names []string) {
 		case column == spec.Transcript:
 			d.recordings[column] = append(d.recordings[column], name)
 			d.tables = append(d.tables, name)
-		case isTableName(name):
+		case tabular.IsTable(name) || tabular.IsForeignTable(name):
 			d.tables = append(d.tables, name)
 		}
 	}
@@ -52,13 +54,13 @@ var (
 
 // isPerFrame reports whether a table has a row for each frame of one recording.
 func isPerFrame(path string) bool {
-	r, err := tabular.OpenFunc(path, func(names []string) float64 { return has(names, frameColumns...) })
+	r, err := tabular.OpenFunc(path, func(names []string) float64 { return tabular.Any(names, frameColumns...) })
 	if err != nil {
 		return false
 	}
 	defer r.Close()
 	isSignal := func(name string) bool { return signalColumn.MatchString(tabular.Fold(name)) }
-	return has(r.Header, frameColumns...) == 1 && has(r.Header, slices.Concat(sampleNames, personIDNames)...) == 0 &&
+	return tabular.Any(r.Header, frameColumns...) == 1 && tabular.Any(r.Header, slices.Concat(sampleNames, survey.IDNames)...) == 0 &&
 		slices.ContainsFunc(r.Header, isSignal) && !namesSeveral(r)
 }
 
@@ -72,14 +74,18 @@ func namesSeveral(r *tabular.Reader) bool {
 	return r.Next() && r.Text(name) != first
 }
 
+func (d *discovery) media() []string {
+	return slices.Concat(d.recordings[spec.Video], d.recordings[spec.Audio], d.recordings[spec.OpenFace])
+}
+
 // matchRecordings finds whose each recording is, and describes them by patterns, or else in a samples table.
 func (d *discovery) matchRecordings() error {
-	media := slices.Concat(d.recordings[spec.Video], d.recordings[spec.Audio], d.recordings[spec.OpenFace])
-	l := peopleOf(d.exp)
-	if l == nil && media != nil {
-		return fmt.Errorf("%s: has no ids to match the recordings to, such as %s; name their column participant",
-			d.exp.Resolve(d.exp.Data.Participants), media[0])
-	} else if l == nil || l.holdsTexts() && media == nil {
+	media, l := d.media(), loadPeople(d.exp)
+	if len(l.people) == 0 && media != nil {
+		_, err := load(d.exp, Allow{AnyCoding: true})
+		return errors.Join(err, fmt.Errorf("%s: has no ids to match the recordings to, such as %s; pass --id with their column",
+			d.exp.Resolve(d.exp.Data.Participants), media[0]))
+	} else if len(l.people) == 0 || l.holdsTexts() && media == nil {
 		return nil
 	}
 	people := newRoster(l.people)
@@ -97,7 +103,7 @@ func (d *discovery) matchRecordings() error {
 	switch {
 	case len(owned) == 0 && media != nil && d.exp.Data.Features == "" && !l.holdsTexts():
 		return fmt.Errorf("%s: no recording, such as %s, is plainly named after an id in %s, such as %s; if another "+
-			"column holds the ids, name it participant; if the names hold them, say where, as in --video "+
+			"column holds the ids, pass --id with it; if the names hold them, say where, as in --video "+
 			"'folder/*_{participant}.mp4'", d.exp.Dir(), media[0], d.exp.Data.Participants,
 			tabular.Shorten(l.Participants[0].ID))
 	case len(owned) == 0:

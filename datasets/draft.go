@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	_ "embed"
+	"maps"
+	"math"
 	"slices"
 	"strings"
 	"text/template"
@@ -19,13 +21,14 @@ var draftTemplate string
 
 // draft writes the experiment file's text, from as much of the study as could be read.
 func (l *loader) draft(name string, data spec.Data, offer Offer) ([]byte, error) {
-	levels := aggregation.Levels
+	levels, traits := aggregation.Levels, []string(nil)
 	if l.Key != nil {
-		levels = l.Levels
+		levels, traits = l.Levels, l.Targets(aggregation.Trait)
 	}
 	if l.Key != nil && l.Key.Items != nil {
 		data.Inventory, data.Items = cmp.Or(data.Inventory, l.Key.Name), l.Items
 	}
+	data.Sheet, data.Columns = cmp.Or(data.Sheet, l.chosen.Sheet), withEntries(l.chosen.Columns, data.Columns)
 	people := map[string]bool{}
 	for _, s := range l.Samples {
 		if s.Labels != nil {
@@ -49,13 +52,24 @@ func (l *loader) draft(name string, data spec.Data, offer Offer) ([]byte, error)
 	var text bytes.Buffer
 	err = t.Execute(&text, map[string]any{
 		"Name": name, "Data": data, "Ready": l.Key != nil && l.Key.Items == nil, "Coding": cmp.Or(l.Coding.Used, aggregation.Raw),
-		"Folds": folds, "Levels": levels, "Tasks": l.Tasks[:min(len(l.Tasks), 20)],
+		"Traits":  traits,
+		"Ages":    slices.ContainsFunc(l.Participants, func(p Participant) bool { return !math.IsNaN(p.Age) }),
+		"Genders": slices.ContainsFunc(l.Participants, func(p Participant) bool { return p.Gender != "" }),
+		"Folds":   folds, "Levels": levels, "Tasks": l.Tasks[:min(len(l.Tasks), 20)],
 		"Partners": some(func(s Sample) bool { return s.Partner != "" }), "Given": some(func(s Sample) bool { return s.Split != "" }),
 		"Patterns": patterns, "Sessions": some(func(s Sample) bool { return s.Session != "" }),
 		"Inputs": offer.Defaults(l.Study), "Kinds": setOf(offer.Models), "Spectral": spectral,
 		"Videos": some(func(s Sample) bool { return s.Video != "" }),
 	})
 	return text.Bytes(), err
+}
+
+// withEntries returns a copy of a map, with more entries.
+func withEntries(entries, more map[string]string) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, entries)
+	maps.Copy(all, more)
+	return all
 }
 
 // oneLineYAML quotes a value where YAML would otherwise read something else.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/traitfold/traitfold/aggregation"
+	"github.com/traitfold/traitfold/datasets/survey"
 	"github.com/traitfold/traitfold/job"
 	"github.com/traitfold/traitfold/tabular"
 )
@@ -77,13 +78,14 @@ func (l *loader) labelTest(header []string) func(column string) bool {
 			names = append(names, l.Key.Targets(level)...)
 		}
 	}
-	finder, _ := newItemFinder(Options{})
-	for _, items := range finder.readings(header) {
-		if items.named() {
-			names = append(names, items.columnsOf(header)...)
+	names = append(names, survey.NamedItems(header)...)
+	scales := map[string]bool{}
+	for _, column := range header {
+		if scale, ok := survey.ScoreName(column); ok {
+			scales[scale] = true
 		}
 	}
-	if _, scales := traitsIn(header); len(scales) >= manyScales {
+	if len(scales) >= manyScales {
 		names = slices.AppendSeq(names, maps.Keys(scales))
 	}
 	isLabel := map[string]bool{}
@@ -91,18 +93,9 @@ func (l *loader) labelTest(header []string) func(column string) bool {
 		isLabel[tabular.Fold(name)] = true
 	}
 	return func(column string) bool {
-		score, isScore := scoreName(column)
+		score, isScore := survey.ScoreName(column)
 		return isLabel[tabular.Fold(column)] || isScore && isLabel[tabular.Fold(score)] || traitInName.MatchString(tabular.Fold(column))
 	}
-}
-
-// columnsOf names a family's columns.
-func (f family) columnsOf(header []string) []string {
-	names := make([]string, len(f.members))
-	for i, m := range f.members {
-		names[i] = header[m.column]
-	}
-	return names
 }
 
 func (l *loader) noteColumns(path string, names []string, why string) {

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
+
+	. "github.com/traitfold/traitfold/datasets/internal/gridtest"
 
 	"github.com/traitfold/traitfold/aggregation"
 	"github.com/traitfold/traitfold/spec"
@@ -14,8 +17,8 @@ func TestPartsOfALabelAreNoFeatures(t *testing.T) {
 	traits := aggregation.Traits[:5]
 	facets := aggregation.Ready(traits, true).Targets(aggregation.Facet)
 	table := func(columns ...[]string) string {
-		g, random := grid{append([]string{"participant"}, slices.Concat(columns...)...)}, rand.New(rand.NewPCG(1, 2))
-		for _, id := range numbered("p%d", 30) {
+		g, random := Grid{append([]string{"participant"}, slices.Concat(columns...)...)}, rand.New(rand.NewPCG(1, 2))
+		for _, id := range Numbered("p%d", 30) {
 			row := []string{id}
 			for range g[0][1:] {
 				row = append(row, fmt.Sprint(1+random.IntN(5)))
@@ -32,10 +35,10 @@ func TestPartsOfALabelAreNoFeatures(t *testing.T) {
 	}{
 		"some facets":                {"", facets[:14], facets[:14], own},
 		"facets that are not used":   {"", facets, facets, own},
-		"items that are not read":    {aggregation.Scores, numbered("bfi%d", 60), numbered("bfi%d", 60), own},
-		"items among features alone": {"", nil, numbered("BFI_%d", 44), own},
+		"items that are not read":    {aggregation.Scores, Numbered("bfi%d", 60), Numbered("bfi%d", 60), own},
+		"items among features alone": {"", nil, Numbered("BFI_%d", 44), own},
 		"word counts":                {"", nil, []string{"anxiety", "trust"}, []string{"anxiety", "loudness", "pauses", "trust"}},
-		"numbered features":          {aggregation.Scores, numbered("x%d", 60), numbered("x%d", 60), slices.Concat(own, numbered("x%d", 60))},
+		"numbered features":          {aggregation.Scores, Numbered("x%d", 60), Numbered("x%d", 60), slices.Concat(own, Numbered("x%d", 60))},
 	} {
 		study, err := files{"participants.csv": table(traits, c.people), "features.csv": table(own, c.beside)}.load(t, func(e *spec.Experiment) {
 			e.Data.Inventory = c.inventory
@@ -46,4 +49,18 @@ func TestPartsOfALabelAreNoFeatures(t *testing.T) {
 			t.Errorf("%s: the features are %v, want %v", name, study.Features.Columns, c.want)
 		}
 	}
+}
+
+func TestLabelsBesideFeaturesAreNotFeatures(t *testing.T) {
+	audio := Real(t, "first-impressions/audio_validation.csv")[:50]
+	people, samples := "participant\n", "sample,participant,extraversion,agreeableness,conscientiousness,emotional_stability,openness\n"
+	for _, row := range audio[1:] {
+		people += "p" + row[0] + "\n"
+		samples += row[0] + ",p" + row[0] + "," + strings.Join(row[27:], ",") + "\n"
+	}
+	s, err := files{"participants.csv": people, "samples.csv": samples, "features.csv": audio.String()}.load(t)
+	if err != nil || len(s.Features.Columns) != 26 || s.Scale != "0-1" {
+		t.Fatal(s, err)
+	}
+	Mentions(t, s.Notes, "ValueNeurotisicm, ValueOpenness")
 }

@@ -27,15 +27,22 @@ func FeatureIDColumn(r *tabular.Reader) int {
 	return 0
 }
 
+func rateFeatures(names []string) float64 {
+	return max(tabular.Any(names, sampleNames...), tabular.Any(names, featureIDNames...)/2, tabular.Any(names, smileID)/4)
+}
+
 // readFeatures reads the features table, with its rows and columns in order of their names.
 func (l *loader) readFeatures(path string) error {
-	r, err := tabular.OpenFunc(path, func(names []string) float64 {
-		return max(has(names, sampleNames...), has(names, featureIDNames...)/2, has(names, smileID)/4)
+	r, err := l.optionsFor(path).OpenFunc(path, func(names []string) float64 {
+		return max(rateFeatures(names), tabular.Any(names, l.ownID()...)/2)
 	})
 	if err != nil {
 		return err
 	}
 	id := FeatureIDColumn(r)
+	if own := r.Column(l.ownID()...); own >= 0 && (id < 0 || l.exp.Data.Samples == "" && r.Column(sampleNames...) < 0) {
+		id = own
+	}
 	if id < 0 {
 		r.Lacks(featureIDNames[0])
 		return r.Close()

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	. "github.com/traitfold/traitfold/datasets/internal/gridtest"
+
 	"github.com/traitfold/traitfold/spec"
 )
 
@@ -25,5 +27,5 @@ func TestFeatureTablesOfOtherPrograms(t *testing.T) {
 		}
 	}
 	_, err := files{"participants.csv": people, "features.csv": ",f0,loud\n0,3,4\n1,1,2\n"}.load(t, func(*spec.Experiment) {})
-	mentions(t, err, "features.csv:1: there is no column named sample")
+	Mentions(t, err, "features.csv:1: there is no column named sample")
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/traitfold/traitfold/datasets/survey"
 	"github.com/traitfold/traitfold/internal/english"
 	"github.com/traitfold/traitfold/spec"
 	"github.com/traitfold/traitfold/tabular"
@@ -119,9 +120,9 @@ func (d *discovery) search() error {
 	d.tell("folders that were not searched", found.passed)
 	d.sortFiles(found.names)
 	atTop := slices.DeleteFunc(slices.Clone(d.tables), func(name string) bool { return strings.Contains(name, "/") })
-	data, notes, err := discoverTables(d.exp.Dir(), atTop, d.exp.Data)
+	data, notes, err := d.discoverTables(atTop, false)
 	if errors.Is(err, errNoPeople) {
-		data, notes, err = discoverTables(d.exp.Dir(), d.tables, d.exp.Data)
+		data, notes, err = d.discoverTables(d.tables, true)
 	}
 	if err != nil {
 		return err
@@ -130,6 +131,9 @@ func (d *discovery) search() error {
 	d.tables = slices.DeleteFunc(d.tables, d.isUsedTable)
 	for column, names := range d.recordings {
 		d.recordings[column] = slices.DeleteFunc(names, d.isUsedTable)
+	}
+	if err := d.findIDColumn(); err != nil {
+		return err
 	}
 	if data.Samples != "" || len(data.Recordings.Columns()) > 0 {
 		return nil
@@ -190,8 +194,8 @@ func (s *Study) String() string {
 		parts = append(parts, english.Count(len(s.Features.Columns), "feature", "features"))
 	}
 	labels := s.Key.Title
-	if s.Items != "" {
-		labels = fmt.Sprintf("%s answers in %s, %s", labels, tabular.Shorten(s.Items), describe(s.Coding.Used))
+	if len(s.Items) > 0 {
+		labels = fmt.Sprintf("%s answers in %s, %s", labels, tabular.List(s.Items), survey.Describe(s.Coding.Used))
 	}
 	return strings.Join(parts, ", ") + "; " + labels
 }

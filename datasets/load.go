@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/traitfold/traitfold/aggregation"
+	"github.com/traitfold/traitfold/datasets/survey"
 	"github.com/traitfold/traitfold/job"
 	"github.com/traitfold/traitfold/spec"
 	"github.com/traitfold/traitfold/tabular"
@@ -47,15 +48,11 @@ func load(exp *spec.Experiment, allow Allow) (*loader, error) {
 	data := exp.Data
 	l := &loader{
 		Study: &Study{Unit: job.PerParticipant, Synthetic: data.Synthetic}, Allow: allow, exp: exp,
-		options: Options{Inventory: data.Inventory, Items: data.Items, Missing: data.Missing, inExperiment: true, anyCoding: allow.AnyCoding},
+		options: surveyOptions(exp), chosen: spec.Data{Columns: map[string]string{}},
 	}
-	if coding := aggregation.Coding(data.Coding); coding == aggregation.Raw || coding == aggregation.Keyed {
-		l.options.Coding = coding
-	}
-	if strings.EqualFold(data.Inventory, aggregation.Scores) {
-		l.options.Inventory, l.onlyScores = "", true
-	} else if _, ok := builtin(data.Inventory); !ok && data.Inventory != "" {
-		l.options.Inventory = l.file("key", data.Inventory)
+	l.options.Lenient = allow.AnyCoding
+	if NamesKeyFile(data) {
+		l.file("key", data.Inventory)
 	}
 	problems := []error{l.readParticipants(l.file(roleParticipants, data.Participants))}
 	if len(l.people) == 0 {
@@ -67,6 +64,10 @@ func load(exp *spec.Experiment, allow Allow) (*loader, error) {
 		problems = append(problems, l.readRecordings())
 	} else {
 		problems = append(problems, l.sampleEachPerson())
+	}
+	if data.Columns[spec.Transcript] != "" && (data.Samples != "" || len(data.Recordings.Columns()) > 0) {
+		problems = append(problems, exp.Errorf(spec.At{"data", "columns", spec.Transcript},
+			"data.columns.transcript is for a study whose participants are its samples; give the texts with the samples"))
 	}
 	if len(l.samples) == 0 {
 		l.samples = nil
@@ -87,19 +88,59 @@ func load(exp *spec.Experiment, allow Allow) (*loader, error) {
 	return l, nil
 }
 
+// NamesKeyFile reports whether the inventory is the path of a file.
+func NamesKeyFile(d spec.Data) bool {
+	return d.Inventory != "" && !strings.EqualFold(d.Inventory, aggregation.Scores) && !survey.IsBuiltin(d.Inventory)
+}
+
+func surveyOptions(exp *spec.Experiment) survey.Options {
+	o := survey.Options{Data: exp.Data, InExperiment: true, HoldsFeatures: exp.Data.Features == exp.Data.Participants}
+	if NamesKeyFile(o.Data) {
+		o.Inventory = exp.Resolve(o.Inventory)
+	}
+	if o.Coding != string(aggregation.Raw) && o.Coding != string(aggregation.Keyed) {
+		o.Coding = "" // the experiment file's own check reports it
+	}
+	return o
+}
+
+// tablesOf says how to read a study's tables, but for the participants.
+func tablesOf(exp *spec.Experiment) tabular.Options {
+	return tabular.Options{Encoding: exp.Data.Encoding, EncodingSetting: "data.encoding"}
+}
+
 type loader struct {
 	*Study
 	Allow
 	exp             *spec.Experiment
-	options         Options
-	people, samples idLines  // nil if the file could not be read
-	onlyScores      bool     // item columns are not wanted
-	labelColumns    []string // the participants' item columns, read or not
+	options         survey.Options
+	chosen          spec.Data         // the sheet and columns that were not stated
+	people, samples idLines           // nil if the file could not be read
+	dropped         map[string]bool   // the ids on rows that data.keep leaves out
+	idColumn        string            // of the participants
+	idColumns       []survey.IDColumn // all that could be
+	labelColumns    []string          // those that come from the questionnaire, read or not
 	oddAges         []string
 	unlabelled      error // the participants have no labels: a problem unless the samples do
 
 	texts  map[string]Sample // the transcripts in the participants' own table, by participant
 	toldOf map[string]bool   // the files that data.recordings leaves out, and that the notes name
+}
+
+// optionsFor is tablesOf, with the participants' sheet where their workbook serves as another table too.
+func (l *loader) optionsFor(path string) tabular.Options {
+	if path == l.exp.Resolve(l.exp.Data.Participants) {
+		return l.options.Tables()
+	}
+	return tablesOf(l.exp)
+}
+
+// ownID is the stated name of the participants' ids, which the other tables may use too.
+func (l *loader) ownID() []string {
+	if name := l.exp.Data.Columns[spec.Participant]; tabular.Fold(name) != "" {
+		return []string{name}
+	}
+	return nil
 }
 
 func (l *loader) file(role, path string) string {

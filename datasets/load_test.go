@@ -16,7 +16,7 @@ func TestRiverside(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if s.Key.Name != "bfi44" || s.Items != "sBFI{n}" || s.Coding.Used != aggregation.Raw || s.Scale != "1-5" || s.Notes != nil ||
+	if s.Key.Name != "bfi44" || s.Items[0] != "sBFI{n}" || s.Coding.Used != aggregation.Raw || s.Scale != "1-5" || s.Notes != nil ||
 		len(s.Participants) != 205 || len(s.Samples) != 820 || len(s.Features.Columns) != 67 || s.Features.Columns[9] != "rbq10" ||
 		!slices.Equal(s.Levels, []aggregation.Level{aggregation.Trait, aggregation.Nuance}) {
 		t.Errorf("%s %s %v %s %v, %d people, %d samples, %v", s.Key.Name, s.Items, s.Coding, s.Scale, s.Notes, len(s.Participants), len(s.Samples), s.Levels)

@@ -10,14 +10,11 @@ import (
 	"github.com/traitfold/traitfold/tabular"
 )
 
-// peopleOf reads the participants alone. It is nil if they have no ids that can be read.
-func peopleOf(exp *spec.Experiment) *loader {
+// loadPeople reads the participants alone.
+func loadPeople(exp *spec.Experiment) *loader {
 	bare := *exp
 	bare.Data.Samples, bare.Data.Features, bare.Data.Recordings = "", "", spec.Patterns{}
 	l, _ := load(&bare, Allow{NoRecordings: true, AnyCoding: true}) // loading the whole study reports the problems
-	if l.people == nil {
-		return nil
-	}
 	return l
 }
 
@@ -28,10 +25,7 @@ func LocatePatterns(exp *spec.Experiment, remembered Remembered) error {
 	if err != nil {
 		return err
 	}
-	people := newRoster(nil)
-	if l := peopleOf(exp); l != nil {
-		people = newRoster(l.people)
-	}
+	people := newRoster(loadPeople(exp).people)
 	names := setOf(slices.Concat(found.names, remembered.Names))
 	for _, column := range exp.Data.Recordings.Columns() {
 		text := exp.Data.Recordings.Of(column)

@@ -4,114 +4,147 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/traitfold/traitfold/aggregation"
+	"github.com/traitfold/traitfold/datasets/survey"
+	"github.com/traitfold/traitfold/internal/lists"
+	"github.com/traitfold/traitfold/spec"
 	"github.com/traitfold/traitfold/tabular"
 )
 
 // readParticipants reads the people, with their item answers or ready scores if they have either. Whatever else is
 // wrong, it keeps the ids that it could read, so that the samples can be checked against them.
 func (l *loader) readParticipants(path string) error {
-	finder, errOptions := newItemFinder(l.options)
-	if errOptions != nil {
-		var option optionError
-		if errors.As(errOptions, &option) {
-			errOptions = l.exp.Errorf([]any{"data", option.name}, "%w", errOptions)
-		}
-		finder, _ = newItemFinder(Options{})
+	t, err := survey.Open(path, l.options)
+	var option survey.OptionError
+	if errors.As(err, &option) {
+		return errors.Join(l.exp.Errorf(spec.At{"data", option.Name}, "%w", err), l.readIDsAlone(path))
+	} else if err != nil {
+		return err
 	}
-	r, err := tabular.OpenFunc(path, finder.ratePeople)
-	if err != nil {
-		return errors.Join(errOptions, err)
-	}
-	visit, id := l.personReader(r)
-	items, errItems := finder.find(r.Header)
-	if !errors.As(errItems, new(noItems)) && (!l.onlyScores || l.options.Items != "" || items.named()) {
-		l.labelColumns = items.columnsOf(r.Header)
-	}
-	traits, _ := traitsIn(r.Header)
-	var instead, errLast error
-	if traits != nil {
-		instead = fmt.Errorf("%s: to read the ready scores in place of item answers, %s", path, l.options.option("inventory", aggregation.Scores))
-	}
-	if l.onlyScores {
-		errItems = noItems{errors.New("item answers are not read, as data.inventory says; name an inventory there")}
-	}
+	l.textColumn(t)
+	labels := t.FindLabels()
+	l.labelColumns, l.unlabelled = labels.Columns, labels.None
+	visit := l.personReader(t)
 	switch {
-	case errOptions != nil:
-	case errItems == nil:
-		if err := l.readItems(r, items, id, visit); err != nil {
-			return errors.Join(err, instead)
-		}
-		return nil
-	case !errors.As(errItems, new(noItems)) || l.options.Items != "" && !l.onlyScores:
-		refuseHeader(r, errItems)
-		errLast = instead
-	case traits != nil:
-		return l.readScores(r, visit)
+	case labels.Items != nil:
+		err = l.readItems(t, labels.Items, visit)
+	case labels.Scores != nil:
+		err = l.readScores(t, labels.Scores, visit)
 	default:
-		l.unlabelled = fmt.Errorf("%s: %w; or give ready scores in columns named after the traits", tabular.Place(path, r.HeaderLine), errItems)
+		for t.Next() {
+			visit()
+		}
+		err = t.Close()
 	}
-	for r.Next() {
-		visit()
+	l.dropped = t.Dropped
+	for _, note := range t.Notes {
+		l.notef("%s: %s", path, note)
 	}
-	return errors.Join(errOptions, r.Close(), errLast)
+	l.settleGenders(path)
+	if errors.As(err, new(*tabular.EncodingError)) {
+		l.unlabelled = nil
+	} else if err != nil && labels.Hint != "" {
+		err = fmt.Errorf("%w\n%s: %s", err, path, labels.Hint)
+	}
+	return err
 }
 
-// ratePeople says how much a row looks like the header of a participants file.
-func (f *itemFinder) ratePeople(names []string) float64 {
-	traits, _ := traitsIn(names)
-	// Scores count for less than items, since a row of scale names may stand above the item columns.
-	return (3*max(f.rate(names), float64(min(len(traits), 5))/8) + 2*has(names, personIDNames...)) / 5
+func (l *loader) readIDsAlone(path string) error {
+	options := l.options
+	options.Inventory = ""
+	t, err := survey.Open(path, options)
+	if err != nil {
+		return err
+	}
+	if t.ID() >= 0 {
+		for visit := l.personReader(t); t.Next(); {
+			visit()
+		}
+	}
+	return t.Close()
 }
 
 // personReader returns a function that adds the current row's person, or is false if the row has no new id.
-func (l *loader) personReader(r *tabular.Reader) (visit func() bool, id int) {
-	id, age, gender := r.Column(personIDNames...), r.Column("age", "age_years"), r.Column("gender", "sex")
+func (l *loader) personReader(t *survey.Table) func() bool {
+	id, age, gender := t.ID(), t.Role(survey.AgeNames...), t.Role(survey.GenderNames...)
+	l.noteChoices(t, map[string]int{spec.Participant: id, spec.Age: age, spec.Gender: gender})
+	l.idColumns = t.IDColumns()
 	if id >= 0 {
-		l.people = idLines{}
-	} else if d := l.exp.Data; d.Samples != "" || d.Features != "" || len(d.Recordings.Columns()) > 0 {
-		r.Lacks(personIDNames[0])
+		l.people, l.idColumn = idLines{}, t.NameOf(id)
+	} else {
+		l.refuseNoID(t)
 	}
-	missing, readText := newMissingCodes(l.options.Missing), l.textReader(r)
+	missing, readText := survey.NewMissing(l.options.Missing), l.textReader(t)
 	return func() bool {
-		p := Participant{ID: strconv.Itoa(len(l.Participants) + 1), Gender: plainly(r.Optional(gender)), Line: r.Line()}
+		p := Participant{ID: strconv.Itoa(len(l.Participants) + 1), Line: t.Line()}
 		var ok bool
 		if id >= 0 {
-			if p.ID, ok = l.people.add(r, id, "participant"); !ok {
+			if p.ID, ok = l.people.add(t.Reader, id, "participant"); !ok {
 				return false
 			}
 		}
-		if x, isNumber := tabular.ParseNumber(p.Gender); isNumber && p.Gender != "" {
-			p.Gender = fmt.Sprint(x) // 1 and 1.0 are one code
-			if x < 0 || x >= 77 && slices.Contains(missing.numbers, x) {
-				p.Gender = ""
-			}
-		}
-		if p.Age, ok = missing.number(r, age); !ok || p.Age < 0 || p.Age > 120 {
+		p.Gender = genderOf(t.Optional(gender), missing)
+		if p.Age, ok = missing.Number(t.Reader, age); !ok || p.Age < 0 || p.Age > 120 {
 			p.Age = math.NaN()
-			l.oddAges = append(l.oddAges, fmt.Sprintf("%q on line %d", r.Raw(age), r.Line()))
+			l.oddAges = append(l.oddAges, fmt.Sprintf("%q on line %d", t.Raw(age), t.Line()))
 		}
 		readText(p.ID)
 		l.Participants = append(l.Participants, p)
 		return true
-	}, id
+	}
 }
 
-func (l *loader) readItems(r *tabular.Reader, items reading, id int, visit func() bool) error {
-	l.setKey(items.key, fmt.Sprintf("%v-%v", items.key.Min, items.key.Max))
-	q, err := readAnswers(r, items, id, l.options, visit)
+// noteChoices keeps, for init to write down, what was chosen and does not go without saying.
+func (l *loader) noteChoices(t *survey.Table, roles map[string]int) {
+	for role, column := range roles {
+		if column >= 0 && tabular.Fold(t.NameOf(column)) != role {
+			l.chosen.Columns[role] = t.NameOf(column)
+		}
+	}
+	for role, name := range t.Long {
+		l.chosen.Columns[role] = name
+	}
+	if len(t.Sheets) > 1 {
+		l.chosen.Sheet = t.Sheet
+	}
+}
+
+// refuseNoID lets rows be numbered only where nothing is joined to them, and no column could be the id. Otherwise
+// one person's two rows would count as two people, and could be trained on and tested.
+func (l *loader) refuseNoID(t *survey.Table) {
+	d := l.exp.Data
+	name, stated := d.Columns[spec.Participant]
+	joined := d.Samples != "" || d.Features != "" || len(d.Recordings.Columns()) > 0
+	names := lists.Map(l.idColumns, func(c survey.IDColumn) string { return c.Name })
+	switch {
+	case name != "": // and the table has said that it lacks that
+	case len(names) > 0 && (joined || !stated):
+		way := l.options.Mapping("columns", spec.Participant, names[0])
+		if !joined {
+			way += `, or to number the rows, {participant: ""}`
+		}
+		t.ErrorAt(t.HeaderLine, "there is no column named participant, and %s could hold the ids; name the one that does: %s",
+			tabular.List(names), way)
+	case joined:
+		t.Lacks(spec.Participant)
+	}
+}
+
+func (l *loader) readItems(t *survey.Table, items *survey.Items, visit func() bool) error {
+	l.setKey(items.Key, fmt.Sprintf("%v-%v", items.Key.Min, items.Key.Max))
+	l.Items = items.Spelling(t.Header)
+	q, err := t.ReadAnswers(items, visit)
 	if err != nil {
 		return err
 	}
-	l.Coding, l.Items = q.Coding, q.Pattern
+	l.Coding = q.Coding
 	for _, note := range q.Notes {
-		l.Notes = append(l.Notes, r.Path+": "+note)
+		l.notef("%s: %s", t.Path, note)
 	}
 	if q.Coding.Used == aggregation.Keyed && q.Coding.Stated == "" {
-		l.Notes = append(l.Notes, r.Path+": "+q.Coding.String())
+		l.notef("%s: %s", t.Path, q.Coding)
 	}
 	i := 0
 	for answers := range q.Answers() {
@@ -119,31 +152,33 @@ func (l *loader) readItems(r *tabular.Reader, items reading, id int, visit func(
 		for _, level := range l.Levels {
 			labels[level] = l.Key.Convert(answers, aggregation.Nuance, level)
 		}
-		l.Participants[i].Labels = usable(labels)
+		l.Participants[i].Labels = survey.Usable(labels)
 		i++
 	}
 	return nil
 }
 
-func (l *loader) readScores(r *tabular.Reader, visit func() bool) error {
-	scores := newScoreReader(r, l.options)
-	for r.Next() {
+func (l *loader) readScores(t *survey.Table, scores *survey.Scores, visit func() bool) error {
+	for t.Next() {
 		if visit() {
-			l.Participants[len(l.Participants)-1].Labels = scores.read()
+			l.Participants[len(l.Participants)-1].Labels = scores.Read()
 		}
 	}
 	if l.Participants != nil {
 		l.adopt(scores)
 	} else {
-		r.ErrorAt(r.HeaderLine, "there are no participants below the header")
+		t.ErrorAt(t.HeaderLine, "there are no participants below the header")
 	}
-	return r.Close()
+	return t.Close()
 }
 
-func (l *loader) adopt(scores *scoreReader) {
-	scale := scores.finish()
-	l.setKey(scores.key, scale)
-	l.Notes = append(l.Notes, scores.notes...)
+func (l *loader) adopt(scores *survey.Scores) {
+	scale := scores.Finish()
+	l.setKey(scores.Key, scale)
+	l.Notes = append(l.Notes, scores.Notes...)
+	for scale, name := range scores.Renamed {
+		l.chosen.Columns[scale] = name
+	}
 }
 
 func (l *loader) setKey(key *aggregation.Key, scale string) {

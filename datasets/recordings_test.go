@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/traitfold/traitfold/datasets/internal/gridtest"
+
 	"github.com/traitfold/traitfold/spec"
 )
 
@@ -79,13 +81,13 @@ func TestPatternsMatchNamesAsTheyAreTyped(t *testing.T) {
 		study, err := loadPatterns(dir, spec.Patterns{Video: c.pattern}, Allow{})
 		switch {
 		case c.want == "":
-			mentions(t, err, c.said)
+			Mentions(t, err, c.said)
 		case err != nil:
 			t.Errorf("%s: %v", c.names, err)
 		case layout(dir, study) != c.want:
 			t.Errorf("%s: got %s, want %s", c.pattern, layout(dir, study), c.want)
 		default:
-			mentions(t, study.Notes, c.said)
+			Mentions(t, study.Notes, c.said)
 		}
 	}
 }
@@ -109,7 +111,7 @@ func TestPatternsJoinASamplesFilesAndPairPartners(t *testing.T) {
 	if s := study.Samples[0]; s.ID != "a-s1" || s.PartnerSample != "b-s1" || s.Transcript != "the words of t/S01_a.txt" {
 		t.Errorf("%+v", s)
 	}
-	mentions(t, study.Notes, "samples without such a file (3): b-s1, c-s2, d-s2", "taken as partners")
+	Mentions(t, study.Notes, "samples without such a file (3): b-s1, c-s2, d-s2", "taken as partners")
 
 	// The labels' own table is nobody's recording.
 	_, err = loadPatterns(dir, spec.Patterns{OpenFace: "{participant}.csv"}, Allow{})
@@ -127,7 +129,7 @@ func TestSamplesOutliveTheirFiles(t *testing.T) {
 	}
 	allow := Allow{Remembered: Remembered{"the list", before.Listed}}
 	_, err = loadPatterns(dir, patterns, allow)
-	mentions(t, err, "v/a-1.mp4 is gone, and no run has read it; put it back, or take its line out of the list")
+	Mentions(t, err, "v/a-1.mp4 is gone, and no run has read it; put it back, or take its line out of the list")
 
 	allow.Gone = func(string, string) bool { return true }
 	after, err := loadPatterns(dir, patterns, allow)
@@ -142,7 +144,7 @@ func TestSamplesOutliveTheirFiles(t *testing.T) {
 		slices.Contains(after.Listed, "v/a-1.mp4") || len(after.Listed) != 5 {
 		t.Fatal(after, err)
 	}
-	mentions(t, after.Notes, "stay in the study while the list lists them (3)")
+	Mentions(t, after.Notes, "stay in the study while the list lists them (3)")
 }
 
 var noOffer = Offer{Defaults: func(*Study) []string { return nil }}
@@ -151,7 +153,7 @@ var noOffer = Offer{Defaults: func(*Study) []string { return nil }}
 func forEach(n int, formats ...string) string {
 	var names []string
 	for _, format := range formats {
-		names = append(names, numbered(format, n)...)
+		names = append(names, Numbered(format, n)...)
 	}
 	return strings.Join(names, "|")
 }
@@ -179,7 +181,7 @@ func TestInitInfersThePattern(t *testing.T) {
 		dir := recorded(t, c.ids, c.names)
 		draft, err := Init(dir, spec.Data{}, noOffer)
 		if c.want == "" {
-			mentions(t, err, c.said)
+			Mentions(t, err, c.said)
 			continue
 		} else if err != nil {
 			t.Errorf("%s: %v", c.names, err)
@@ -192,7 +194,7 @@ func TestInitInfersThePattern(t *testing.T) {
 		if got := cmp.Or(written.Data.Recordings.Video, layout(dir, draft.Study)); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.names, got, c.want)
 		}
-		mentions(t, draft.Notes, c.said)
+		Mentions(t, draft.Notes, c.said)
 	}
 }
 
@@ -205,8 +207,8 @@ func TestInitFindsEveryKindOfRecording(t *testing.T) {
 	if got := layout(dir, draft.Study); got != "ann=sound/ann.wav+ann.csv+Ann.txt bob=sound/bob.flac+bob.csv eve=v/eve.mkv+eve.csv" {
 		t.Error(got)
 	}
-	mentions(t, draft.Notes, "README.txt")
-	mentions(t, draft.Study, "1 video, 2 sound files, 3 per-frame tables, 1 transcript")
+	Mentions(t, draft.Notes, "README.txt")
+	Mentions(t, draft.Study, "1 video, 2 sound files, 3 per-frame tables, 1 transcript")
 }
 
 // However the names are mixed, init gives a file to the person whom it was named for, or says that it is left out.
@@ -239,7 +241,7 @@ func TestInitGivesNoFileToAnother(t *testing.T) {
 			matched++
 		}
 		for name := range owners {
-			mentions(t, draft.Notes, name)
+			Mentions(t, draft.Notes, name)
 		}
 	}
 	if matched != 60*12 {
@@ -248,7 +250,7 @@ func TestInitGivesNoFileToAnother(t *testing.T) {
 }
 
 func TestOneTableOfTextsIsAStudy(t *testing.T) {
-	for _, header := range []string{"participant,age,transcript", "id,age,TEXT", "sample,participant,transcript", "a,b,essay"} {
+	for _, header := range []string{"participant,age,transcript", "id,age,TEXT", "sample,participant,transcript", "uid,age,essay"} {
 		text := header + ",openness,conscientiousness,extraversion,agreeableness,neuroticism\n" +
 			"1,21,\"Well, hello.\",1,2,3,4,5\n2,22,Good day,2,3,4,5,1\n3,23,,3,4,5,1,2\n"
 		draft, err := Init(files{"essays.csv": text}.save(t), spec.Data{}, noOffer)

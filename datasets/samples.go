@@ -10,8 +10,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/traitfold/traitfold/aggregation"
+	"github.com/traitfold/traitfold/datasets/survey"
 	"github.com/traitfold/traitfold/internal/english"
 	"github.com/traitfold/traitfold/job"
+	"github.com/traitfold/traitfold/spec"
 	"github.com/traitfold/traitfold/tabular"
 )
 
@@ -30,17 +33,20 @@ func PartName(word string) (string, bool) {
 }
 
 var sampleColumns = [][]string{
-	sampleNames, participantNames, partnerNames, sessionNames,
+	sampleNames, survey.ParticipantNames, partnerNames, sessionNames,
 	{"task"}, {"split"}, {"openface"}, {"audio"}, {"video"}, {"transcript"}, {"start"}, {"end"}, {"pauses"},
 	SoundColumns[:1], SoundColumns[1:],
 }
 
 func rateSamples(names []string) float64 {
-	return (has(names, sampleNames...) + has(names, participantNames...)) / 2
+	return (tabular.Any(names, sampleNames...) + tabular.Any(names, survey.ParticipantNames...)) / 2
 }
 
 func (l *loader) readSamples(path string) error {
-	r, err := tabular.OpenFunc(path, rateSamples)
+	people := slices.Concat(survey.ParticipantNames, l.ownID())
+	r, err := l.optionsFor(path).OpenFunc(path, func(names []string) float64 {
+		return (tabular.Any(names, sampleNames...) + tabular.Any(names, people...)) / 2
+	})
 	if err != nil {
 		return err
 	}
@@ -48,15 +54,20 @@ func (l *loader) readSamples(path string) error {
 	for _, names := range sampleColumns {
 		at[names[0]] = r.Column(names...)
 	}
-	if min(require(r, sampleNames...), require(r, participantNames...)) < 0 {
+	at[spec.Participant] = r.Require(people...)
+	if min(r.Require(sampleNames...), at[spec.Participant]) < 0 {
 		return r.Close()
 	}
 	dir, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
 		return errors.Join(err, r.Close())
 	}
-	scores := l.clipScores(r)
+	options := l.options
+	options.HoldsFeatures = l.exp.Data.Features == l.exp.Data.Samples
+	t := survey.Over(r, options, at)
+	scores := l.clipScores(t)
 	l.noteUnread(r, at)
+	var unkept []string
 	l.samples = idLines{}
 	hint := l.people.hints()
 	person := func(column int, id string) string {
@@ -66,7 +77,11 @@ func (l *loader) readSamples(path string) error {
 		}
 		return id
 	}
-	for r.Next() {
+	for t.Next() {
+		if l.wasDropped(r.Text(at[spec.Participant])) {
+			unkept = append(unkept, r.Text(at["sample"]))
+			continue
+		}
 		id, ok := l.samples.add(r, at["sample"], "sample")
 		if !ok {
 			continue
@@ -93,12 +108,19 @@ func (l *loader) readSamples(path string) error {
 		s.Span = readSpan(r, at["start"], at["end"], at["pauses"])
 		s.Sound = readSound(r, at["audio_track"], at["audio_channel"])
 		if scores != nil {
-			s.Labels = scores.read()
+			s.Labels = scores.Read()
 		}
 		l.Samples = append(l.Samples, s)
 	}
 	if scores != nil {
 		l.adopt(scores)
+	}
+	if unkept != nil {
+		l.notef("%s: left out, as data.keep leaves out their participants: %s", path, tabular.List(unkept))
+	}
+	if l.people != nil && l.Samples != nil && !slices.ContainsFunc(l.Samples, l.hasKnownPerson) {
+		_ = r.Close() // a problem for each row would hide the cause
+		return l.refuseStrangers(path, hint)
 	}
 	if l.exp.Split.Given && at["split"] < 0 {
 		r.ErrorAt(r.HeaderLine, "split.given is set, and there is no column named split; add one that holds train, validation or test")
@@ -114,28 +136,53 @@ func (l *loader) readSamples(path string) error {
 	return fmt.Errorf("%s: there are no samples below the header", tabular.Place(path, r.HeaderLine))
 }
 
-// optionalID keeps an id that looks like a missing value, such as the initials NA, if someone has it.
+func (l *loader) wasDropped(id string) bool { return l.dropped[id] && l.people[id] == 0 }
+
+func (l *loader) hasKnownPerson(s Sample) bool { return l.people[s.Participant] > 0 }
+
+func (l *loader) refuseStrangers(path string, hint func(string) string) error {
+	first := l.Samples[0]
+	way := "give both files the same ids, or name the column that holds these under data.columns"
+	for _, c := range l.idColumns {
+		if slices.Contains(c.Values, first.Participant) {
+			way = fmt.Sprintf("it is in column %s, so %s", tabular.Shorten(c.Name), l.options.Mapping("columns", spec.Participant, c.Name))
+		}
+	}
+	return fmt.Errorf("%s: none of the participants, such as %s, is in column %s of %s%s; %s", tabular.Place(path, first.Line),
+		tabular.Shorten(first.Participant), tabular.Shorten(l.idColumn), l.exp.Data.Participants, hint(first.Participant), way)
+}
+
+// optionalID keeps an id that looks like a missing value, such as the initials NA, if someone has it. Someone whom
+// data.keep leaves out is no partner.
 func (l *loader) optionalID(r *tabular.Reader, column int) string {
 	id := r.Text(column)
-	if _, known := l.people[id]; !known && tabular.IsMissing(id) {
+	if _, known := l.people[id]; !known && (tabular.IsMissing(id) || l.dropped[id]) {
 		return ""
 	}
 	return id
 }
 
 // clipScores returns a reader of the samples' own labels, if they have any.
-func (l *loader) clipScores(r *tabular.Reader) *scoreReader {
-	scores := newScoreReader(r, l.options)
-	if scores == nil || r.Path == l.exp.Resolve(l.exp.Data.Participants) {
+func (l *loader) clipScores(t *survey.Table) *survey.Scores {
+	if t.Path == l.exp.Resolve(l.exp.Data.Participants) {
 		return nil
 	}
-	if l.Key != nil {
-		r.ErrorAt(r.HeaderLine, "there are trait columns here, and labels in %s too; keep them here if they belong to each clip, or there if they belong to the person",
-			l.exp.Data.Participants)
-		return nil
+	if l.Key == nil {
+		scores, columns := t.FindScores()
+		if scores != nil {
+			l.Unit, l.unlabelled, l.labelColumns = job.PerSample, nil, append(l.labelColumns, columns...)
+		}
+		return scores
 	}
-	l.Unit, l.unlabelled = job.PerSample, nil
-	return scores
+	isTrait := func(column string) bool {
+		name, _ := survey.ScoreName(column)
+		return slices.Contains(aggregation.Traits, name)
+	}
+	if slices.ContainsFunc(t.Header, isTrait) {
+		t.ErrorAt(t.HeaderLine, "there are trait columns here, and labels in %s too; keep them here if they belong to each clip, "+
+			"or there if they belong to the person", l.exp.Data.Participants)
+	}
+	return nil
 }
 
 // noteUnread names the columns that mean nothing here, since one may be a misspelt partner or task.
@@ -149,7 +196,7 @@ func (l *loader) noteUnread(r *tabular.Reader, at map[string]int) {
 	}
 	var unread []string
 	for i, name := range r.Header {
-		if _, isScore := scoreName(name); !read[i] && !isScore && name != "" {
+		if _, isScore := survey.ScoreName(name); !read[i] && !isScore && name != "" && !slices.Contains(l.labelColumns, name) {
 			unread = append(unread, name)
 		}
 	}
@@ -191,8 +238,8 @@ func (l *loader) unifySpellings() {
 	for i := range l.Samples {
 		tasks[i], sessions[i] = &l.Samples[i].Task, &l.Samples[i].Session
 	}
-	unify(tasks)
-	unify(sessions)
+	unify(tasks, tabular.Plain)
+	unify(sessions, tabular.Plain)
 }
 
 // pair finds each partner's recording: the partner's sample in the same session and task. Without a session, it

@@ -6,7 +6,10 @@ import (
 	"slices"
 
 	"github.com/traitfold/traitfold/aggregation"
+	"github.com/traitfold/traitfold/datasets/survey"
 	"github.com/traitfold/traitfold/job"
+	"github.com/traitfold/traitfold/spec"
+	"github.com/traitfold/traitfold/tabular"
 )
 
 // Study is the data of an experiment. People, samples and features are in order of their ids and names, so that the
@@ -15,9 +18,9 @@ type Study struct {
 	Key          *aggregation.Key    // also for ready scores
 	Levels       []aggregation.Level // that the labels support, highest first
 	Unit         job.Unit
-	Scale        string // of the labels: "1-5", "1-7", "0-1", "z" and the like, or "" if they do not show it
-	Items        string // the pattern of the item columns; empty for ready scores
-	Coding       Coding
+	Scale        string     // of the labels: "1-5", "1-7", "0-1", "z" and the like, or "" if they do not show it
+	Items        spec.Words // the item columns, as data.items takes them; empty for ready scores
+	Coding       survey.Coding
 	Participants []Participant
 	Samples      []Sample
 	Tasks        []string   // that have a labelled sample, sorted
@@ -96,7 +99,7 @@ func (s *Study) Sample(id string) *Sample {
 
 // Task returns the study's spelling of a task, given in any letter case.
 func (s *Study) Task(name string) (string, bool) {
-	i := slices.IndexFunc(s.Tasks, func(task string) bool { return plainly(task) == plainly(name) })
+	i := slices.IndexFunc(s.Tasks, func(task string) bool { return tabular.Plain(task) == tabular.Plain(name) })
 	if i < 0 {
 		return name, false
 	}

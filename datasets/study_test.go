@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/traitfold/traitfold/datasets/internal/gridtest"
+	"github.com/traitfold/traitfold/datasets/survey"
+
 	"github.com/traitfold/traitfold/aggregation"
 	"github.com/traitfold/traitfold/job"
 	"github.com/traitfold/traitfold/spec"
@@ -21,8 +24,8 @@ d,40,NA,,,,,
 `
 
 func TestRawAndKeyedGiveTheSameBits(t *testing.T) {
-	raw := synthetic("bfi2", 60, 3).blanked()
-	shuffled := raw.keyed(1).mirrored()
+	raw := Synthetic("bfi2", 60, 3).Blanked()
+	shuffled := raw.Keyed(1).Mirrored()
 	slices.Reverse(shuffled[1:])
 	a, errA := files{"participants.csv": raw.String()}.load(t)
 	b, errB := files{"participants.csv": shuffled.String()}.load(t)
@@ -37,14 +40,14 @@ func TestRawAndKeyedGiveTheSameBits(t *testing.T) {
 			}
 		}
 	}
-	mentions(t, b.Notes, "already reversed", "missing: ")
+	Mentions(t, b.Notes, "already reversed", "missing: ")
 }
 
 func TestContradictedCodingLoadsForTheAudit(t *testing.T) {
-	dir := files{"p.csv": synthetic("bfi2", 30, 3).keyed(1).String()}.save(t)
+	dir := files{"p.csv": Synthetic("bfi2", 30, 3).Keyed(1).String()}.save(t)
 	exp := &spec.Experiment{Path: filepath.Join(dir, "e.yaml"), Data: spec.Data{Participants: "p.csv", Coding: "raw"}}
 	_, err := Load(exp)
-	mentions(t, err, "set data.coding: keyed")
+	Mentions(t, err, "set data.coding: keyed")
 	if s, err := LoadWith(exp, Allow{AnyCoding: true}); err != nil || !s.Coding.Contradicted() || s.Coding.Alphas[0].Value > 0 {
 		t.Fatal(s, err)
 	}
@@ -70,21 +73,21 @@ func TestReadyScoresAndSamples(t *testing.T) {
 	for _, x := range s.Samples {
 		samples = append(samples, fmt.Sprintf("%s:%s:%s:%s", x.ID, x.PartnerSample, x.Split, filepath.Base(x.Audio)))
 	}
-	mentions(t, samples, "[1:2:train:a.wav 2:1:validation:. 3:4::. 4:3::. 5::test:.]")
-	mentions(t, fmt.Sprint(s.Tasks, s.Levels, s.Scale, s.Targets(aggregation.Trait)[4]), "[lego talk] [trait]1-5negative_emotionality")
-	mentions(t, s.Participants, "{a 20 f map[trait:[1 2 3 4 5]] 2} {b NaN f map[trait:[2 3 4 5 1]] 3} {c NaN m map[trait:[3 3 3 3 NaN]] 4} {d 40  map[] 5}")
-	mentions(t, *s.Features, "{[f2 f10] [1 2 3 5] [[3 2] [4 3] [5 4] [NaN 1.5]]}")
-	mentions(t, s.Notes, "not read: Parnter", "like labels are not features: Extraversion", "text are not features: remark", "sample are not features: 1, fold",
+	Mentions(t, samples, "[1:2:train:a.wav 2:1:validation:. 3:4::. 4:3::. 5::test:.]")
+	Mentions(t, fmt.Sprint(s.Tasks, s.Levels, s.Scale, s.Targets(aggregation.Trait)[4]), "[lego talk] [trait]1-5negative_emotionality")
+	Mentions(t, s.Participants, "{a 20 f map[trait:[1 2 3 4 5]] 2} {b NaN f map[trait:[2 3 4 5 1]] 3} {c NaN m map[trait:[3 3 3 3 NaN]] 4} {d 40  map[] 5}")
+	Mentions(t, *s.Features, "{[f2 f10] [1 2 3 5] [[3 2] [4 3] [5 4] [NaN 1.5]]}")
+	Mentions(t, s.Notes, "not read: Parnter", "like labels are not features: Extraversion", "text are not features: remark", "sample are not features: 1, fold",
 		"does not list them: 9", `"18-24" on line 4`, "having no trait score: d")
 }
 
 func TestReadyFacets(t *testing.T) {
-	q, err := synthetic("bfi2", 30, 4).read(t, Options{})
+	q, err := survey.Read(filepath.Join(files{"a.csv": Synthetic("bfi2", 30, 4).String()}.save(t), "a.csv"), survey.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	table := func(from int, facetFactor float64) files {
-		g := grid{append([]string{"id"}, q.Scales()[from:]...)}
+		g := Grid{append([]string{"id"}, q.Scales()[from:]...)}
 		for id, scores := range q.Scores() {
 			for j := 5; j < 20; j++ {
 				scores[j] *= facetFactor
@@ -102,18 +105,18 @@ func TestReadyFacets(t *testing.T) {
 	if a, b := both.Samples[3].Labels[aggregation.Trait][2], facets.Samples[3].Labels[aggregation.Trait][2]; !(math.Abs(a-b) < 1e-12) {
 		t.Errorf("extraversion is %v, and %v from its facets", a, b)
 	}
-	mentions(t, sums.Notes, "not the means of their facets")
+	Mentions(t, sums.Notes, "not the means of their facets")
 
 	coded := table(0, 1)
 	coded["participants.csv"] += "x,-9" + strings.Repeat(",3", 19) + "\n"
 	_, err = coded.load(t)
-	mentions(t, err, "participants.csv:32: column openness: -9 is far outside", "set data.missing: [-9]")
+	Mentions(t, err, "participants.csv:32: column openness: -9 is far outside", "set data.missing: [-9]")
 }
 
 func TestReadyScoresBesideOtherItems(t *testing.T) {
-	f := files{"participants.csv": grid{{"id", "openness"}, {"a", "2.5"}}.beside(numbered("Q%d", 44)...).String()}
+	f := files{"participants.csv": Grid{{"id", "openness"}, {"a", "2.5"}}.Beside(Numbered("bfi%d", 44)...).String()}
 	_, err := f.load(t)
-	mentions(t, err, "set data.inventory: scores")
+	Mentions(t, err, "set data.inventory: scores")
 	s, err := f.load(t, func(e *spec.Experiment) { e.Data.Inventory = "scores" })
 	if err != nil || s.Samples[0].Labels[aggregation.Trait][0] != 2.5 {
 		t.Fatal(s, err)
@@ -146,18 +149,18 @@ func TestFeaturesForSomeParticipants(t *testing.T) {
 	if err != nil || len(s.Samples) != 2 {
 		t.Fatal(s, err)
 	}
-	mentions(t, s.Notes, "left out, having no row here: b")
+	Mentions(t, s.Notes, "left out, having no row here: b")
 }
 
 func TestEveryProblemAtOnce(t *testing.T) {
-	people := synthetic("bfi44", 5, 1)
+	people := Synthetic("bfi44", 5, 1)
 	people[2][7], people[5][0] = "6", "001"
 	_, err := files{
 		"participants.csv": people.String(),
 		"samples.csv":      "sample,participant,partner,audio\na,001,001,\nb,2,,\nb,003,,\nc,003,004,gone.wav\n",
 		"features.csv":     "sample,f\na,1\nb,about 2\n",
 	}.load(t, func(e *spec.Experiment) { e.Levels, e.Tasks, e.Split.Folds = []string{"facet"}, []string{"talk"}, 10 })
-	mentions(t, err,
+	Mentions(t, err,
 		`participants.csv:3: column bfi7: 6 is outside the BFI-44's scale of 1 to 5; if 6 means "no answer", set data.missing: [6]`,
 		"participants.csv:6: participant 001 is on line 2 and again on line 6",
 		"samples.csv:2: 001 is their own partner",
@@ -180,8 +183,8 @@ func TestStudyRefusals(t *testing.T) {
 		"no sample has a label":                                           {"samples.csv": "sample,participant\nx,d\n"},
 		"no samples below the header":                                     {"samples.csv": "sample,participant\n"},
 		`participants.csv:6: "Mean" looks like a row that sums up`:        {"participants.csv": readyPeople + "Mean,30,,2,3,3,4,3\n"},
-		"Neurotisicm may be meant as it":                                  {"participants.csv": strings.Replace(readyPeople, "Neuroticism", "Neurotisicm", 1)},
-		"or give ready scores":                                            {"participants.csv": "participant,O,C\na,1,2\n"},
+		"whether Neurotisicm is a trait too":                              {"participants.csv": strings.Replace(readyPeople, "Neuroticism", "Neurotisicm", 1)},
+		"or name the columns of ready scores":                             {"participants.csv": "participant,O,C\na,1,2\n"},
 		"openness and Openness_z both hold openness":                      {"participants.csv": "participant,openness,Openness_z\na,1,2\n"},
 		"no column named participant":                                     {"participants.csv": "name,openness\na,1\n", "samples.csv": "sample,participant\nx,1\n"},
 	} {
@@ -189,7 +192,7 @@ func TestStudyRefusals(t *testing.T) {
 			f["participants.csv"] = readyPeople
 		}
 		_, err := f.load(t)
-		mentions(t, err, want)
+		Mentions(t, err, want)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	. "github.com/traitfold/traitfold/datasets/internal/gridtest"
+
 	"github.com/traitfold/traitfold/spec"
 )
 
@@ -32,13 +34,13 @@ func TestATranscriptCellMayNameAFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, err = Load(exp)
-	mentions(t, err, "s.csv:2: column transcript", "one.txt is not UTF-8 text")
+	Mentions(t, err, "s.csv:2: column transcript", "one.txt is not UTF-8 text")
 
 	if err := os.Remove(one); err != nil {
 		t.Fatal(err)
 	}
 	_, err = LoadWith(exp, Allow{Gone: func(sample, _ string) bool { return sample == "2" }})
-	mentions(t, err, "s.csv:2: column transcript", "one.txt does not exist")
+	Mentions(t, err, "s.csv:2: column transcript", "one.txt does not exist")
 	gone := func(sample, path string) bool { return sample == "1" && path == one }
 	for _, allow := range []Allow{{NoRecordings: true}, {Gone: gone}} {
 		s, err := LoadWith(exp, allow)

@@ -74,11 +74,7 @@ func (e *Experiment) check() []error {
 	c := &checker{Experiment: e}
 	c.require(e.Name != "" && e.Name[0] != '.' && len(e.Name) <= 200 && !strings.ContainsAny(e.Name, `/\`) && printable(e.Name),
 		At{"name"}, "name: %q cannot name a folder under runs/; leave out slashes and a leading dot", e.Name)
-	c.require(e.Data.Participants != "", At{"data"}, "data.participants is missing; name the file with a row for each person")
-	if e.Data.Coding != "" {
-		c.oneOf(e.Data.Coding, At{"data", "coding"}, "raw", "keyed")
-	}
-	c.patterns()
+	c.data()
 	c.whole(At{"seed"})
 	c.whole(At{"split", "folds"})
 	c.whole(At{"sweep", "trials"})

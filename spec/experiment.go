@@ -33,15 +33,21 @@ type Experiment struct {
 
 // Data names the study's files, relative to the experiment file, and says how to read them.
 type Data struct {
-	Participants string   `yaml:"participants"`
-	Samples      string   `yaml:"samples"`
-	Recordings   Patterns `yaml:"recordings"` // in place of Samples
-	Features     string   `yaml:"features"`
-	Inventory    string   `yaml:"inventory"` // a built-in name or a key file; empty: as the columns show, else bfi2
-	Items        string   `yaml:"items"`     // a column pattern such as "bfi{n}"
-	Coding       string   `yaml:"coding"`    // raw or keyed; empty: read from the data
-	Missing      []string `yaml:"missing"`   // codes that mean "no answer"
-	Synthetic    bool     `yaml:"synthetic"` // every output then says so
+	Participants string            `yaml:"participants"`
+	Samples      string            `yaml:"samples"`
+	Recordings   Patterns          `yaml:"recordings"` // in place of Samples
+	Features     string            `yaml:"features"`
+	Sheet        string            `yaml:"sheet"`     // of the participants' workbook
+	Encoding     string            `yaml:"encoding"`  // of text tables
+	Columns      map[string]string `yaml:"columns"`   // by one of Roles or a scale, the participants' column; "" for none
+	Keep         map[string]Words  `yaml:"keep"`      // by column, the values of the participants' rows that count
+	Traits       []string          `yaml:"traits"`    // the ready scores that are meant
+	Inventory    string            `yaml:"inventory"` // a built-in name or a key file; empty: as the columns show
+	Items        Words             `yaml:"items"`     // a pattern such as "bfi{n}", or names and ranges of columns
+	Coding       string            `yaml:"coding"`    // raw or keyed; empty: read from the data
+	Agree        string            `yaml:"agree"`     // Low or High
+	Missing      []string          `yaml:"missing"`   // codes that mean "no answer"
+	Synthetic    bool              `yaml:"synthetic"` // every output then says so
 }
 
 // Split says how the folds are made.

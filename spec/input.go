@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Input is something that a model can read: a kind, with its settings.
@@ -72,7 +73,7 @@ func (e *Experiment) normaliseInputs() {
 }
 
 // An input's name goes into the names of columns and files.
-var inputName = regexp.MustCompile(`^\pL[\pL\pN_-]{0,49}$`)
+var inputName = regexp.MustCompile(`^\pL[\pL\pN_-]*$`)
 
 // reserved are the columns of a job's inputs.csv, which a tensor's may not repeat.
 var reserved = []string{"sample", "participant", "partner_sample", "start", "end", "pauses", "audio_track", "audio_channel"}
@@ -80,7 +81,8 @@ var reserved = []string{"sample", "participant", "partner_sample", "start", "end
 func (c *checker) input(name string) {
 	in := c.Inputs[name]
 	at := func(steps ...any) At { return append(At{"inputs", name}, steps...) }
-	c.require(inputName.MatchString(name), at(), "%q cannot name an input; start with a letter, and use up to 50 letters, digits, _ and -", name)
+	c.require(inputName.MatchString(name) && utf8.RuneCountInString(name) <= 50, at(),
+		"%q cannot name an input; start with a letter, and use up to 50 letters, digits, _ and -", name)
 	c.require(!slices.Contains(reserved, name), at(), "%q is a column of every job; give the input another name", name)
 	twin := slices.IndexFunc(c.InputNames(), func(other string) bool { return other < name && strings.EqualFold(other, name) })
 	c.require(twin < 0, at(), "another input's name differs from %q only in its letter case", name)

@@ -54,6 +54,9 @@ func Parse(path string, source []byte) (*Experiment, error) {
 		Path:     path,
 		Source:   source,
 	}
+	if err := yamlsize.CheckText(path, source); err != nil {
+		return nil, err
+	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(source, &document); err != nil {
 		return nil, e.explain(err.Error())
@@ -90,7 +93,8 @@ func Parse(path string, source []byte) (*Experiment, error) {
 
 // normalise gives the file's fixed words one spelling.
 func (e *Experiment) normalise() {
-	words := []*string{&e.Data.Coding, &e.Split.Partners, &e.Spectral.Audio}
+	e.Data.Normalise()
+	words := []*string{&e.Split.Partners, &e.Spectral.Audio}
 	for _, list := range [][]string{e.Levels, e.Controls, e.Accept} {
 		for i := range list {
 			words = append(words, &list[i])

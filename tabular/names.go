@@ -50,3 +50,8 @@ func trim(cell string) string {
 	}
 	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == 0 || unicode.Is(unicode.Cf, r) })
 }
+
+// Plain returns the form in which values are compared: in lower case, with single spaces.
+func Plain(text string) string {
+	return strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(text))), " ")
+}

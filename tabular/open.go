@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
 )
@@ -70,6 +71,23 @@ func (o Options) Open(path string, columns ...string) (*Reader, error) {
 // Lacks records that the header has no column of that name.
 func (r *Reader) Lacks(column string) {
 	r.ErrorAt(r.HeaderLine, "there is no column named %s; the header has %s", column, List(r.Header))
+}
+
+// Require is Column for one that must be there.
+func (r *Reader) Require(names ...string) int {
+	column := r.Column(names...)
+	if column < 0 {
+		r.Lacks(names[0])
+	}
+	return column
+}
+
+// Any is 1 if any of the columns is among names, and else 0.
+func Any(names []string, columns ...string) float64 {
+	if len(columns) == 0 {
+		return 0
+	}
+	return math.Ceil(Share(names, columns...))
 }
 
 // Share returns the share of the columns that are among names, from 0 to 1.

@@ -52,11 +52,11 @@ item answers, from the data set's owners.`,
 	flags := cmd.Flags()
 	flags.StringVar(&options.OpenFace, "openface", "", "`folder` of OpenFace's output (default: SRC and\nDIR/openface)")
 	flags.StringVar(&options.Answers.Path, "answers", "", "`file` of BFI-2 answers, in place of the z-scores")
-	readAnswerFlags := answerFlags(cmd, &options.Answers.Options)
+	readAnswerFlags := answerFlags(cmd, &options.Answers.Data)
 	limits := choiceFlag(cmd, "limits", udiva.Auto, "task limits", udiva.Auto, udiva.Frames, udiva.Seconds, udiva.Ignore)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		readAnswerFlags()
-		for _, name := range []string{"items", "id", "missing", "coding"} {
+		for _, name := range answerFlagNames {
 			if flags.Changed(name) && options.Answers.Path == "" {
 				return usageError{fmt.Errorf("--%s says how to read --answers; pass that too", name)}
 			}

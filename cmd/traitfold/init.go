@@ -27,10 +27,10 @@ func newInitCommand() *cobra.Command {
 		Short:   "Write an experiment file for a study",
 		Long: `Init finds a study in DIR, or here, and writes a commented experiment.yaml.
 It knows the tables of participants, samples and features by those file names
-or by their columns, and reads the inventory and its item columns from the
-header. It matches the names of videos, sound files, OpenFace files and .txt
-transcripts to the participants' ids, and lists what it could not match. It
-never replaces a file.
+or by their columns, and reads the survey as score does, with the same flags. It
+matches the names of videos, sound files, OpenFace files and .txt transcripts to
+the participants' ids, and lists what it could not match. It writes down what it
+chose, and never replaces a file.
 
 If the study has problems, the file is written and the problems are listed.`,
 		Example: `  traitfold init study
@@ -45,7 +45,14 @@ If the study has problems, the file is written and the problems are listed.`,
 	for _, column := range spec.PatternColumns {
 		cmd.Flags().StringVar(known.Recordings.Of(column), column, "", "the `pattern` of the "+column+" files' names, in DIR")
 	}
+	inventoryFlag(cmd, &known)
+	cmd.Flags().StringSliceVar(&known.Traits, "traits", nil, "`names` of the ready scores that are meant")
+	readAnswerFlags := answerFlags(cmd, &known)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		readAnswerFlags()
+		if datasets.NamesKeyFile(known) {
+			paths["inventory"] = &known.Inventory
+		}
 		dir := append(args, ".")[0]
 		for _, path := range paths {
 			if _, err := os.Stat(filepath.Join(dir, *path)); err != nil { // a shell completes paths from here, not from DIR

@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/traitfold/traitfold/datasets"
+	"github.com/traitfold/traitfold/datasets/survey"
 	"github.com/traitfold/traitfold/spec"
 )
 
@@ -99,7 +99,7 @@ func TestTheManualsYAMLHasRealKeys(t *testing.T) {
 				t.Setenv("TRAITFOLD_CONFIG", l.path("example.yaml"))
 				_, err = machineSettings()
 			case keys["traits"] != nil || keys["base"] != nil:
-				_, err = datasets.LoadKey(l.path("example.yaml"))
+				_, err = survey.LoadKey(l.path("example.yaml"))
 			default:
 				if keys["params"] != nil { // a part of a model
 					block = "models:\n- kind: mflf\n  " + strings.ReplaceAll(block, "\n", "\n  ") + "\n"

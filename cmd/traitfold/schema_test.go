@@ -28,6 +28,9 @@ func experimentSchema(t *testing.T) []byte {
 			if kind == reflect.TypeFor[string]() { // YAML reads 7 as text where text is wanted
 				return &jsonschema.Schema{Extras: map[string]any{"type": []string{"string", "number"}}}
 			}
+			if kind == reflect.TypeFor[spec.Words]() {
+				return &jsonschema.Schema{Extras: map[string]any{"type": []string{"string", "number", "boolean", "array"}}}
+			}
 			return nil
 		},
 	}
@@ -58,7 +61,8 @@ func experimentSchema(t *testing.T) []byte {
 		}
 	}
 	for path, words := range map[string][]string{
-		"data.coding": {"raw", "keyed"}, "split.partners": {spec.Strict, spec.Ignore}, "spectral.audio": {spec.Envelope, spec.Waveform},
+		"data.coding": {"raw", "keyed"}, "data.agree": {spec.Low, spec.High},
+		"split.partners": {spec.Strict, spec.Ignore}, "spectral.audio": {spec.Envelope, spec.Waveform},
 		"models.kind": kinds, "controls": spec.Controls, "accept": audit.Checks,
 	} {
 		for _, word := range words {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/traitfold/traitfold/aggregation"
-	"github.com/traitfold/traitfold/datasets"
+	"github.com/traitfold/traitfold/datasets/survey"
 	"github.com/traitfold/traitfold/metrics"
 	"github.com/traitfold/traitfold/tabular"
 )
@@ -16,7 +16,7 @@ import (
 // Answers is a lab's file of BFI-2 item answers, and how to read it.
 type Answers struct {
 	Path string
-	datasets.Options
+	survey.Options
 }
 
 // label settles the people's labels: their answers if there is a file of them, and else the release's z-scores.
@@ -50,7 +50,7 @@ func (r *release) label(study *Study, src string, answers Answers) error {
 // takeAnswers replaces everyone's z-scores with their raw answers, so that no study mixes two scales.
 func (r *release) takeAnswers(study *Study, answers Answers) error {
 	answers.Inventory = "bfi2"
-	q, err := datasets.ReadQuestionnaire(answers.Path, answers.Options)
+	q, err := survey.Read(answers.Path, answers.Options)
 	if err != nil {
 		return err
 	}

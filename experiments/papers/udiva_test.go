@@ -15,6 +15,7 @@ import (
 
 	"github.com/traitfold/traitfold/aggregation"
 	"github.com/traitfold/traitfold/datasets"
+	"github.com/traitfold/traitfold/datasets/survey"
 	"github.com/traitfold/traitfold/datasets/udiva"
 	"github.com/traitfold/traitfold/internal/udivatree"
 	"github.com/traitfold/traitfold/spec"
@@ -159,7 +160,7 @@ func TestFaultsInTheReleaseAreNamedAndNothingIsWritten(t *testing.T) {
 func TestAnswersReplaceTheZScores(t *testing.T) {
 	tree := udivatree.New(t, 2, 1, 1)
 	tree.Remove("unmasked")
-	options := udiva.Options{Answers: udiva.Answers{Path: "answers.csv", Options: datasets.Options{Coding: aggregation.Raw}}}
+	options := udiva.Options{Answers: udiva.Answers{Path: "answers.csv", Options: survey.Options{Data: spec.Data{Coding: "raw"}}}}
 	study, notes := imported(t, edited(edited(tree, "answers", `\n1,`, "\n999,"), "answers", `\n3,`, "\n003,"), options)
 	if study.Scale != "1-5" || len(study.Levels) != 3 || study.Participant("1").Labels != nil {
 		t.Errorf("scale %s, levels %v, and for someone without answers %v", study.Scale, study.Levels, study.Participant("1").Labels)

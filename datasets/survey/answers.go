@@ -1,4 +1,4 @@
-package datasets
+package survey
 
 import (
 	"iter"

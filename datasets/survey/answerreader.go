@@ -1,4 +1,4 @@
-package datasets
+package survey
 
 import (
 	"fmt"
@@ -8,16 +8,18 @@ import (
 	"strings"
 
 	"github.com/traitfold/traitfold/aggregation"
-	"github.com/traitfold/traitfold/internal/english"
+	"github.com/traitfold/traitfold/spec"
 	"github.com/traitfold/traitfold/tabular"
 )
 
 // The usual English answers, by the number of steps on the scale. The inventories' own words come first.
 var usualAnswers = map[float64][]string{
 	5: {
-		"disagree strongly", "disagree a little|disagree somewhat|disagree slightly|disagree",
-		neutralAnswers,
-		"agree a little|agree somewhat|agree slightly|agree", "agree strongly",
+		"disagree strongly|very inaccurate",
+		"disagree a little|disagree somewhat|disagree slightly|disagree|moderately inaccurate",
+		neutralAnswers + "|neither accurate nor inaccurate",
+		"agree a little|agree somewhat|agree slightly|agree|moderately accurate",
+		"agree strongly|very accurate",
 	},
 	7: {
 		"disagree strongly", "disagree moderately|disagree", "disagree a little|disagree somewhat|disagree slightly",
@@ -46,15 +48,16 @@ func bagOfWords(text string) string {
 // An answerReader turns item cells into numbers on the key's scale.
 type answerReader struct {
 	Options
-	r        *tabular.Reader
+	r        *Table
 	key      *aggregation.Key
 	columns  []int
-	missing  missingCodes
+	missing  Missing
 	own      map[string]float64  // the key's words, folded
 	recoded  map[float64]float64 // the key's numbers that stand for other numbers
 	usual    map[string]float64  // by bagOfWords
 	known    map[string]float64  // cells already looked up
 	wordings map[float64]string  // the usual wording seen for each value
+	worded   map[float64]bool    // the values that were given in words
 	row      []float64
 
 	low, high float64 // of the answers on the scale
@@ -66,22 +69,23 @@ type answerReader struct {
 
 type cell struct{ line, column int }
 
-func newAnswerReader(r *tabular.Reader, items reading, o Options) *answerReader {
-	key := items.key
+func newAnswerReader(r *Table, items reading) *answerReader {
+	key, o := items.key, r.o
 	a := &answerReader{
-		Options: o, r: r, key: key, columns: items.columns, missing: newMissingCodes(o.Missing),
-		own: map[string]float64{}, recoded: map[float64]float64{}, usual: map[string]float64{}, known: map[string]float64{}, wordings: map[float64]string{},
+		Options: o, r: r, key: key, columns: items.columns, missing: NewMissing(o.Missing),
+		own: map[string]float64{}, recoded: map[float64]float64{}, usual: map[string]float64{}, known: map[string]float64{},
+		wordings: map[float64]string{}, worded: map[float64]bool{},
 		row: make([]float64, len(key.Items)), low: math.Inf(1), high: math.Inf(-1),
 	}
 	for words, x := range key.Answers {
-		a.own[plainly(words)] = x
+		a.own[tabular.Plain(words)] = x
 		if code, _ := tabular.ParseNumber(words); !math.IsNaN(code) {
 			a.recoded[code] = x
 		}
 	}
 	for words, x := range key.Answers {
 		folded := strings.Join(foldWords(words), " ")
-		if other, ok := a.own[folded]; ok && other != x && folded != plainly(words) {
+		if other, ok := a.own[folded]; ok && other != x && folded != tabular.Plain(words) {
 			x = math.Inf(1) // + and ++ differ in punctuation alone: only an exact match will do
 		}
 		if folded != "" {
@@ -111,10 +115,49 @@ func (a *answerReader) read() []float64 {
 		if !(x >= a.low && x <= a.high) {
 			x = a.widen(x, column)
 		}
-		a.row[item] = x
+		a.row[item] = a.turned(x)
 	}
 	a.given += len(a.columns)
 	return a.row
+}
+
+// turned is a number as it would be if the scale's highest meant "agree". Turning twice changes nothing.
+func (a *answerReader) turned(x float64) float64 {
+	if a.Agree == spec.Low {
+		return a.key.Min + a.key.Max - x
+	}
+	return x
+}
+
+// glance reads a cell without judging it, for a first look. It is NaN for all that is not plainly an answer.
+func (a *answerReader) glance(text string) float64 {
+	x, known := a.known[text]
+	if known {
+		return x
+	}
+	x, _ = tabular.ParseNumber(text)
+	if worded, ok := a.words(text); ok && !a.missing.Has(x) {
+		x = worded
+	} else if a.missing.Has(x) || x < a.key.Min-1 || x > a.key.Max+2 { // a scale that is a little off still shows the traits
+		x = math.NaN()
+	}
+	if len(a.known) < mostKnown {
+		a.known[text] = x
+	}
+	return x
+}
+
+const mostKnown = 1000
+
+// holdsAnswers reports whether most of some cells are on the scale.
+func (a *answerReader) holdsAnswers(cells []string) bool {
+	n := 0
+	for _, cell := range cells {
+		if x := a.glance(cell); x >= a.key.Min && x <= a.key.Max {
+			n++
+		}
+	}
+	return 4*n > 3*len(cells)
 }
 
 // widen checks an answer outside the range seen so far.
@@ -125,10 +168,10 @@ func (a *answerReader) widen(x float64, column int) float64 {
 		return x
 	case x == a.key.Min-1:
 		if a.belowAll++; len(a.below) < 100 {
-			a.below = append(a.below, cell{a.r.Line(), column})
+			a.below = append(a.below, cell{a.r.lineOf(column), column})
 		}
 	case !math.IsNaN(x):
-		a.offScale(cell{a.r.Line(), column}, x)
+		a.offScale(cell{a.r.lineOf(column), column}, x)
 	}
 	a.given--
 	return math.NaN()
@@ -144,11 +187,11 @@ func (a *answerReader) parse(column int) float64 {
 	if x, ok := a.known[text]; ok {
 		return x
 	}
-	x, ok := a.missing.number(a.r, column)
+	x, ok := a.missing.Number(a.r.Reader, column)
 	if ok && !math.IsNaN(x) && len(a.recoded) > 0 {
 		value, listed := a.recoded[x]
 		if !listed {
-			a.r.CellErrorf(column, "%v is not among the key file's answers; add it there, or if it means \"no answer\", %s", x, a.option("missing", fmt.Sprint(x)))
+			a.r.cellErrorf(column, "%v is not among the key file's answers; add it there, or if it means \"no answer\", %s", x, a.option("missing", fmt.Sprint(x)))
 			return math.NaN()
 		}
 		return value
@@ -165,24 +208,29 @@ func (a *answerReader) parse(column int) float64 {
 		}
 		return x
 	}
-	if worded, found := a.words(text); found && !slices.Contains(a.missing.words, plainly(text)) {
-		x, ok = worded, true
-		a.checkWording(text, x, column)
+	if worded, found := a.words(text); found && !slices.Contains(a.missing.words, tabular.Plain(text)) {
+		a.checkWording(text, worded, column)
+		x, ok = a.turned(worded), true // words say what they mean, whichever way the numbers run
+		a.worded[worded] = true
+	}
+	if number, worded := a.numberAndWords(text); !ok && number == a.key.Min+a.key.Max-a.turned(worded) {
+		a.r.cellErrorf(column, "%q shows which way the numbers run; %s", tabular.Shorten(text), a.option("agree", a.otherWay()))
+		return math.NaN()
 	}
 	if !ok {
-		a.r.CellErrorf(column, "%q is neither a number nor one of the scale's answers; correct it, list it under answers in a key file, or if it means \"no answer\", %s",
+		a.r.cellErrorf(column, "%q is neither a number nor one of the scale's answers; correct it, list it under answers in a key file, or if it means \"no answer\", %s",
 			tabular.Shorten(a.r.Text(column)), a.option("missing", tabular.Shorten(strings.TrimSpace(text))))
-	} else if len(a.known) < 1000 {
+	} else if len(a.known) < mostKnown {
 		a.known[strings.Clone(text)] = x
 	}
 	return x
 }
 
-var numberAndWords = regexp.MustCompile(`^[\s(\[]*(\d+)[\s)\].:=–-]+(\D+)$|^(\D+?)[\s(\[:=–-]+(\d+)[\s)\]]*$`)
+var numberedAnswer = regexp.MustCompile(`^[\s(\[]*(\d+)[\s)\].:=–-]+(\D+)$|^(\D+?)[\s(\[:=–-]+(\d+)[\s)\]]*$`)
 
 // words reads an answer in words, also with its number beside it, as in "4 - Agree a little", if the two agree.
 func (a *answerReader) words(text string) (float64, bool) {
-	for _, form := range []string{plainly(text), strings.Join(foldWords(text), " ")} {
+	for _, form := range []string{tabular.Plain(text), strings.Join(foldWords(text), " ")} {
 		if x, ok := a.own[form]; ok && !math.IsInf(x, 0) {
 			return x, true
 		}
@@ -190,12 +238,26 @@ func (a *answerReader) words(text string) (float64, bool) {
 	if x, ok := a.usual[bagOfWords(text)]; ok {
 		return x, true
 	}
-	if parts := numberAndWords.FindStringSubmatch(text); parts != nil {
-		number, _ := tabular.ParseNumber(parts[1] + parts[4])
-		x, ok := a.words(parts[2] + parts[3])
-		return x, ok && x == number
+	number, x := a.numberAndWords(text)
+	return x, number == a.turned(x)
+}
+
+// numberAndWords returns NaN for a part that a cell lacks.
+func (a *answerReader) numberAndWords(text string) (number, worded float64) {
+	parts := numberedAnswer.FindStringSubmatch(text)
+	if parts == nil {
+		return math.NaN(), math.NaN()
 	}
-	return math.NaN(), false
+	number, _ = tabular.ParseNumber(parts[1] + parts[4])
+	worded, _ = a.words(parts[2] + parts[3])
+	return number, worded
+}
+
+func (o Options) otherWay() string {
+	if o.Agree == spec.Low {
+		return spec.High
+	}
+	return spec.Low
 }
 
 // checkWording refuses "agree" beside "somewhat agree" on five steps: they belong to a longer scale.
@@ -204,62 +266,8 @@ func (a *answerReader) checkWording(text string, x float64, column int) {
 		return
 	}
 	if other, ok := a.wordings[x]; ok && bagOfWords(other) != bagOfWords(text) {
-		a.r.CellErrorf(column, "%q and %q would both be %v on the %s's scale; list the answers and their values in a key file",
+		a.r.cellErrorf(column, "%q and %q would both be %v on the %s's scale; list the answers and their values in a key file",
 			tabular.Shorten(text), tabular.Shorten(other), x, a.key.Title)
 	}
 	a.wordings[x] = strings.Clone(text)
-}
-
-// describesColumns recognises a second header row, such as a survey tool's question texts.
-func (a *answerReader) describesColumns() bool {
-	texts := map[string]bool{}
-	for _, column := range a.columns {
-		text := a.r.Raw(column)
-		_, isNumber := tabular.ParseNumber(text)
-		if _, isAnswer := a.words(text); isNumber || isAnswer {
-			return false
-		}
-		texts[text] = true
-	}
-	return len(texts) > min(len(a.columns)-1, 7)
-}
-
-// finish judges the range of all answers, and returns warnings.
-func (a *answerReader) finish() (notes []string) {
-	key := a.key
-	enough := a.given+a.belowAll >= 100
-	if a.belowAll > 0 && a.high < key.Max && (enough || len(a.below) > 0) {
-		var first cell
-		var where string
-		if len(a.below) > 0 {
-			first = a.below[0]
-			where = "column " + a.r.Name(first.column) + ": "
-		}
-		a.r.ErrorAt(first.line, "%sthe answers seem coded %v to %v, and the %s's scale is %v to %v; add 1 to each, or give as the inventory a key file %s",
-			where, key.Min-1, key.Max-1, key.Title, key.Min, key.Max, shiftedKey(key))
-		return nil
-	}
-	for _, at := range a.below {
-		a.offScale(at, key.Min-1)
-	}
-	if a.given >= 300 && key.Max-key.Min <= 10 && (a.low > key.Min || a.high < key.Max) {
-		notes = append(notes, fmt.Sprintf("warning: the answers run from %v to %v only, and the %s's scale from %v to %v; if the questionnaire had another scale, state it in a key file",
-			a.low, a.high, key.Title, key.Min, key.Max))
-	}
-	if a.fractions > 0 {
-		notes = append(notes, "warning: "+english.Count(a.fractions, "answer is not a whole number", "answers are not whole numbers"))
-	}
-	return notes
-}
-
-// shiftedKey describes the key file for answers that are coded one too low.
-func shiftedKey(key *aggregation.Key) string {
-	if _, ok := builtin(key.Name); !ok {
-		return fmt.Sprintf("with min %v and max %v", key.Min-1, key.Max-1)
-	}
-	var codes []string
-	for x := key.Min; x <= key.Max; x++ {
-		codes = append(codes, fmt.Sprintf("%v: %v", x-1, x))
-	}
-	return fmt.Sprintf("that holds {base: %s, answers: {%s}}", key.Name, strings.Join(codes, ", "))
 }

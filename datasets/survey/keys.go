@@ -1,4 +1,4 @@
-package datasets
+package survey
 
 import (
 	"errors"
@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -24,13 +23,13 @@ func LoadKey(inventory string) (*aggregation.Key, error) {
 	}
 	file, err := os.Open(inventory)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, optionError{"inventory", fmt.Errorf("the inventory %q is neither built in nor a key file; use one of %s, or a file's path",
+		return nil, OptionError{"inventory", fmt.Errorf("the inventory %q is neither built in nor a key file; use one of %s, or a file's path",
 			inventory, strings.Join(aggregation.Inventories, ", "))}
 	} else if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	if isTableName(inventory) {
+	if tabular.IsTable(inventory) {
 		return readKeyTable(inventory)
 	}
 	text, err := io.ReadAll(io.LimitReader(file, maxKeyBytes+1))
@@ -56,20 +55,16 @@ func builtin(inventory string) (*aggregation.Key, bool) {
 	return aggregation.Builtin(inventory)
 }
 
-func isTableName(path string) bool {
-	return slices.Contains([]string{".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm"}, strings.ToLower(filepath.Ext(path)))
-}
-
 // readKeyTable reads a key with a row for each item.
 func readKeyTable(path string) (*aggregation.Key, error) {
 	traitNames, reversedNames := []string{"trait", "domain", "scale"}, []string{"reversed", "reverse"}
 	r, err := tabular.OpenFunc(path, func(names []string) float64 {
-		return (has(names, "item") + has(names, traitNames...) + has(names, reversedNames...)) / 3
+		return (tabular.Any(names, "item") + tabular.Any(names, traitNames...) + tabular.Any(names, reversedNames...)) / 3
 	})
 	if err != nil {
 		return nil, err
 	}
-	number, trait, reversed := require(r, "item"), require(r, traitNames...), require(r, reversedNames...)
+	number, trait, reversed := r.Require("item"), r.Require(traitNames...), r.Require(reversedNames...)
 	facet, endColumns := r.Column("facet"), [2]int{r.Column("min"), r.Column("max")}
 	if min(number, trait, reversed) < 0 {
 		return nil, r.Close()

@@ -1,10 +1,12 @@
-package datasets
+package survey
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/traitfold/traitfold/aggregation"
@@ -20,11 +22,22 @@ type Coding struct {
 	Alphas   []aggregation.Alpha  // under Used
 	Misfits  []aggregation.Misfit // under Used; none where the coding is Contradicted
 	Mixed    string               // where part of the file is raw and part is keyed; empty if it is not so
+	Unfit    string               // why the answers are not to this inventory, or run backwards; empty if it is not so
 	Warnings []string             // the misfits in words
 }
 
 // misfitRows is how many rows, evenly spread, are plenty to find a misplaced item.
 const misfitRows = 4000
+
+func (q *Questionnaire) step() int { return 1 + q.answers.len()/misfitRows }
+
+func collect(rows iter.Seq[[]float64]) [][]float64 {
+	var all [][]float64
+	for row := range rows {
+		all = append(all, slices.Clone(row))
+	}
+	return all
+}
 
 // Contradicted reports whether the answers clearly have the other coding than the one stated.
 func (c Coding) Contradicted() bool {
@@ -39,16 +52,19 @@ func (c Coding) String() string {
 	case c.Mixed != "":
 		return "coding: " + c.Mixed
 	case c.Contradicted():
-		return fmt.Sprintf("coding: stated as %s, but the answers look %s: %s", c.Stated, describe(c.Evidence.Verdict), c.reason())
+		return fmt.Sprintf("coding: stated as %s, but the answers look %s: %s", c.Stated, Describe(c.Evidence.Verdict), c.reason())
 	case c.Evidence.Verdict != "":
-		return fmt.Sprintf("coding: %s; %s", describe(c.Used), c.reason())
+		return fmt.Sprintf("coding: %s; %s", Describe(c.Used), c.reason())
+	case c.Stated == "" && c.Evidence.Leaning != "":
+		return fmt.Sprintf("coding: %s, as far as so few answers show; %s", Describe(c.Used), c.reason())
 	case c.Stated != "":
-		return fmt.Sprintf("coding: %s, as stated; the answers cannot confirm it", describe(c.Used))
+		return fmt.Sprintf("coding: %s, as stated; the answers cannot confirm it", Describe(c.Used))
 	}
 	return "coding: the key has no reversed items"
 }
 
-func describe(coding aggregation.Coding) string {
+// Describe names a coding in full.
+func Describe(coding aggregation.Coding) string {
 	if coding == aggregation.Keyed {
 		return "keyed (already reversed)"
 	}
@@ -85,13 +101,20 @@ func (q *Questionnaire) AlphaLines() []string {
 // settleCoding decides between raw and keyed, or says why it cannot.
 func (q *Questionnaire) settleCoding(o Options) error {
 	c := &q.Coding
-	c.Stated, c.Evidence = o.Coding, q.Key.ReadCoding(q.answers.rows(0, q.answers.len(), 1))
-	c.Used = cmp.Or(c.Stated, c.Evidence.Verdict)
-	if c.Contradicted() && !o.anyCoding {
-		return fmt.Errorf("the coding is stated as %s, but the answers look %s: %s; %s, or leave it out",
-			c.Stated, describe(c.Evidence.Verdict), c.reason(), o.option("coding", string(c.Evidence.Verdict)))
+	c.Stated, c.Evidence = aggregation.Coding(o.Coding), q.Key.ReadCoding(q.answers.rows(0, q.answers.len(), 1))
+	c.Used = cmp.Or(c.Stated, c.Evidence.Verdict, c.Evidence.Leaning)
+	c.Mixed = q.findMixed()
+	if s := q.Key.ReadStructure(collect(q.answers.rows(0, q.answers.len(), q.step()))); s.Contradicted && c.Mixed == "" {
+		c.Unfit = contradiction(q.Key, s)
 	}
-	if c.Mixed = q.findMixed(); c.Mixed != "" && !o.anyCoding {
+	if c.Unfit != "" && !o.Lenient {
+		return errors.New(c.Unfit)
+	}
+	if c.Contradicted() && !o.Lenient {
+		return fmt.Errorf("the coding is stated as %s, but the answers look %s: %s; %s, or leave it out",
+			c.Stated, Describe(c.Evidence.Verdict), c.reason(), o.option("coding", string(c.Evidence.Verdict)))
+	}
+	if c.Mixed != "" && !o.Lenient {
 		return errors.New(c.Mixed + "; give all rows one coding, or score the parts as separate files")
 	}
 	undecided := c.Used == "" && q.Key.TwoWay()
@@ -102,16 +125,19 @@ func (q *Questionnaire) settleCoding(o Options) error {
 		}
 	}
 	if !c.Contradicted() {
-		c.Misfits = q.Key.Misfits(q.everyNth(1 + q.answers.len()/misfitRows))
+		c.Misfits = q.Key.Misfits(q.everyNth(q.step()))
 		c.Warnings = q.misfitWarnings()
 	}
-	// Among many misfits, the correlation is a vote between two wrong readings.
-	unfit := c.Stated == "" && q.Key.TwoWay() && len(c.Misfits) >= max(3, len(q.Key.Items)/5)
-	if (undecided || unfit) && !o.anyCoding {
+	if len(c.Misfits) >= max(3, len(q.Key.Items)/5) && c.Unfit == "" {
+		c.Unfit = fmt.Sprintf("%d of the %d items do not fit their scales, as with another order of items or a partly "+
+			"reversed file; mend the file, or give a key file that has its order and directions", len(c.Misfits), len(q.Key.Items))
+	}
+	if c.Unfit != "" && !o.Lenient {
+		return errors.New(strings.Join(append([]string{c.Unfit}, c.Warnings...), "\n"))
+	}
+	if undecided && !o.Lenient {
 		cause := "too few rows"
-		if unfit {
-			cause = fmt.Sprintf("%d of the %d items do not fit their scales, as with another order of items or a partly reversed file", len(c.Misfits), len(q.Key.Items))
-		} else if c.Evidence.People >= 100 {
+		if c.Evidence.People >= 100 {
 			cause = c.reason() + ", as with another inventory or a partly reversed file"
 		} else if c.Evidence.People >= 10 {
 			cause = c.reason() + ", which is too little to go on"

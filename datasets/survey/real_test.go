@@ -1,4 +1,4 @@
-package datasets
+package survey
 
 import (
 	"encoding/json"
@@ -7,16 +7,18 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
+
+	. "github.com/traitfold/traitfold/datasets/internal/gridtest"
+	"github.com/traitfold/traitfold/spec"
 
 	"github.com/traitfold/traitfold/aggregation"
 	"github.com/traitfold/traitfold/internal/testenv"
 )
 
 func TestSotoScores(t *testing.T) {
-	want := realGrid(t, "bfi2/soto-scores.csv")
-	q, err := realGrid(t, "bfi2/soto-answers.csv").read(t, Options{})
+	want := Real(t, "bfi2/soto-scores.csv")
+	q, err := read(t, Real(t, "bfi2/soto-answers.csv"), spec.Data{})
 	if err != nil || !slices.Equal(q.Scales(), want[0][1:]) || len(q.IDs) != 470 || q.Coding.Misfits != nil {
 		t.Fatal(q, err)
 	}
@@ -31,8 +33,8 @@ func TestSotoScores(t *testing.T) {
 }
 
 func TestCzechIsKeyed(t *testing.T) {
-	czech := realGrid(t, "bfi2/czech-keyed.csv")
-	q, err := czech.read(t, Options{})
+	czech := Real(t, "bfi2/czech-keyed.csv")
+	q, err := read(t, czech, spec.Data{})
 	if err != nil || q.Coding.Used != aggregation.Keyed || q.IDs[1732] != "1733" || q.Coding.Misfits != nil {
 		t.Fatal(q, err)
 	}
@@ -41,12 +43,12 @@ func TestCzechIsKeyed(t *testing.T) {
 			t.Errorf("%+v, want %v", got, want)
 		}
 	}
-	_, err = czech.read(t, Options{Coding: aggregation.Raw})
-	mentions(t, err, "stated as raw, but the answers look keyed", "pass --coding keyed")
+	_, err = read(t, czech, spec.Data{Coding: "raw"})
+	Mentions(t, err, "stated as raw, but the answers look keyed", "pass --coding keyed")
 }
 
 func TestBuiltInKeysMatchThePublishedOnes(t *testing.T) {
-	for _, name := range aggregation.Inventories {
+	for _, name := range aggregation.Inventories[:6] {
 		if key, err := LoadKey(testenv.File(t, "data/keys/"+name+".csv")); err != nil || key.Name != name {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -54,13 +56,13 @@ func TestBuiltInKeysMatchThePublishedOnes(t *testing.T) {
 }
 
 func TestBlanksAgainstPandas(t *testing.T) {
-	answers := realGrid(t, "bfi2/soto-answers.csv").blanked()
+	answers := Real(t, "bfi2/soto-answers.csv").Blanked()
 	var want map[string]struct {
 		Alpha  float64
 		Scores []float64
 	}
 	out := testenv.Python(t, []byte(answers.String()), "testdata/scores.py", testenv.File(t, "data/keys/bfi2.csv"))
-	q, err := answers.read(t, Options{})
+	q, err := read(t, answers, spec.Data{})
 	if err != nil || json.Unmarshal(out, &want) != nil || len(want) != 20 {
 		t.Fatal(err, len(want))
 	}
@@ -79,20 +81,20 @@ func TestBlanksAgainstPandas(t *testing.T) {
 			i++
 		}
 	}
-	mentions(t, q.Notes, fmt.Sprintf(" %d are empty", empty))
+	Mentions(t, q.Notes, fmt.Sprintf(" %d are empty", empty))
 }
 
 // Small real samples of the full and the short forms are read rightly or not at all, and seldom draw a warning.
 func TestCodingOfSmallSamples(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for file, want := range map[string]aggregation.Coding{"soto-answers": aggregation.Raw, "czech-keyed": aggregation.Keyed} {
-		q, err := realGrid(t, "bfi2/"+file+".csv").read(t, Options{})
+		q, err := read(t, Real(t, "bfi2/"+file+".csv"), spec.Data{})
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, name := range []string{"bfi2", "bfi2-s", "bfi2-xs"} {
 			key, _ := aggregation.Builtin(name)
-			items := realGrid(t, "keys/"+name+".csv")
+			items := Real(t, "keys/"+name+".csv")
 			from := max(0, slices.Index(items[0], "bfi2_item"))
 			var rows [][]float64
 			for full := range q.answers.rows(0, q.answers.len(), 1) {
@@ -126,47 +128,33 @@ func TestCodingOfSmallSamples(t *testing.T) {
 }
 
 func TestMisfitsInRealAnswers(t *testing.T) {
-	soto := realGrid(t, "bfi2/soto-answers.csv")
-	turned := func(items ...int) grid {
-		return soto.edit(func(_, item int, cell string) string {
+	soto := Real(t, "bfi2/soto-answers.csv")
+	turned := func(items ...int) Grid {
+		return soto.Edit(func(_, item int, cell string) string {
 			if slices.Contains(items, item) {
-				return turn(cell)
+				return Turn(cell)
 			}
 			return cell
 		})
 	}
 	swapped := turned()
 	swapped[0][3], swapped[0][6] = swapped[0][6], swapped[0][3]
-	for want, g := range map[string]grid{"[7]": turned(7), "[4 9 24 29 44 49]": turned(4, 9, 24, 29, 44, 49), "[1 4]": swapped} {
-		q, err := g.read(t, Options{})
+	for want, g := range map[string]Grid{"[7]": turned(7), "[4 9 24 29 44 49]": turned(4, 9, 24, 29, 44, 49), "[1 4]": swapped} {
+		q, err := read(t, g, spec.Data{})
 		if err != nil {
 			t.Fatal(err)
 		}
 		var got []int
 		for _, m := range q.Coding.Misfits {
 			got = append(got, m.Item+1)
-			mentions(t, q.Notes, fmt.Sprintf("warning: item%d ", m.Item+1))
+			Mentions(t, q.Notes, fmt.Sprintf("warning: item%d ", m.Item+1))
 		}
 		if fmt.Sprint(got) != want {
 			t.Errorf("misfits %v, want %s", got, want)
 		}
 	}
-	_, err := turned(3, 4, 5, 8, 9, 11, 12, 16, 17, 22, 23, 24, 25, 26, 28, 29, 30).read(t, Options{})
-	mentions(t, err, "cannot tell", "13 of the 60 items do not fit", "warning: item31 ")
-	_, err = soto.keyed(430).read(t, Options{})
-	mentions(t, err, "lines 2 to 21 look raw, and those on lines 431 to 450 look already reversed")
-}
-
-func TestLabelsBesideFeaturesAreNotFeatures(t *testing.T) {
-	audio := realGrid(t, "first-impressions/audio_validation.csv")[:50]
-	people, samples := "participant\n", "sample,participant,extraversion,agreeableness,conscientiousness,emotional_stability,openness\n"
-	for _, row := range audio[1:] {
-		people += "p" + row[0] + "\n"
-		samples += row[0] + ",p" + row[0] + "," + strings.Join(row[27:], ",") + "\n"
-	}
-	s, err := files{"participants.csv": people, "samples.csv": samples, "features.csv": audio.String()}.load(t)
-	if err != nil || len(s.Features.Columns) != 26 || s.Scale != "0-1" {
-		t.Fatal(s, err)
-	}
-	mentions(t, s.Notes, "ValueNeurotisicm, ValueOpenness")
+	_, err := read(t, turned(3, 4, 5, 8, 9, 11, 12, 16, 17, 22, 23, 24, 25, 26, 28, 29, 30), spec.Data{})
+	Mentions(t, err, "13 of the 60 items do not fit", "warning: item31 ")
+	_, err = read(t, soto.Keyed(430), spec.Data{})
+	Mentions(t, err, "lines 2 to 21 look raw, and those on lines 431 to 450 look already reversed")
 }

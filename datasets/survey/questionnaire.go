@@ -1,4 +1,4 @@
-package datasets
+package survey
 
 import (
 	"fmt"
@@ -10,40 +10,9 @@ import (
 
 	"github.com/traitfold/traitfold/aggregation"
 	"github.com/traitfold/traitfold/internal/english"
+	"github.com/traitfold/traitfold/spec"
 	"github.com/traitfold/traitfold/tabular"
 )
-
-// Options say how to read a questionnaire. What is empty is read from the file.
-type Options struct {
-	Inventory string // a built-in name, or a key file's path
-	Items     string // a pattern such as "bfi{n}"
-	ID        string // the column of ids
-	Coding    aggregation.Coding
-	Missing   []string // codes that mean "no answer"
-
-	inExperiment bool // messages name the experiment file's keys, not flags
-	anyCoding    bool
-}
-
-// option words the advice to set an option.
-func (o Options) option(name, value string) string {
-	if strings.ContainsAny(value, " {}*,") {
-		value = strconv.Quote(value)
-	}
-	switch {
-	case !o.inExperiment:
-		return fmt.Sprintf("pass --%s %s", name, value)
-	case name == "missing":
-		value = "[" + value + "]"
-	}
-	return fmt.Sprintf("set data.%s: %s", name, value)
-}
-
-// optionError is a fault in an option's value, not in a file.
-type optionError struct {
-	name string
-	error
-}
 
 // Questionnaire is a file of item answers, with its rows in their order.
 type Questionnaire struct {
@@ -51,7 +20,6 @@ type Questionnaire struct {
 	IDs     []string // they may repeat
 	HasIDs  bool     // false where IDs only numbers the rows
 	Columns []string // the column of each item
-	Pattern string   // of those columns, as Options.Items takes it
 	Coding  Coding
 	Notes   []string // what was read, and warnings
 
@@ -60,95 +28,104 @@ type Questionnaire struct {
 	blanks  int
 }
 
-// ReadQuestionnaire reads item answers from a table.
-func ReadQuestionnaire(path string, o Options) (*Questionnaire, error) {
-	finder, err := newItemFinder(o)
+// Read reads item answers from a table.
+func Read(path string, o Options) (*Questionnaire, error) {
+	t, err := Open(path, o)
 	if err != nil {
 		return nil, err
 	}
-	idNames := personIDNames
-	if o.ID != "" {
-		idNames = []string{o.ID}
+	found, err := t.findItemsAnyhow()
+	if scales := o.statedScales(); len(scales) > 0 {
+		err = fmt.Errorf("%s: %s is not one of %s", o.setting("columns"), tabular.Shorten(scales[0]), english.And(spec.Roles))
 	}
-	r, err := tabular.OpenFunc(path, func(names []string) float64 { return (3*finder.rate(names) + has(names, idNames...)) / 4 })
 	if err != nil {
-		return nil, err
+		t.refuse(err)
+		return nil, t.Close()
 	}
-	id := r.Column(idNames...)
-	if id < 0 && o.ID != "" {
-		r.Lacks(o.ID)
-	}
-	items, err := finder.find(r.Header)
-	if err != nil {
-		refuseHeader(r, err)
-		return nil, r.Close()
-	}
+	items, id := t.take(found), t.ID()
 	var ids []string
-	q, err := readAnswers(r, items, id, o, func() bool {
-		name := r.Text(id)
+	q, err := t.ReadAnswers(items, func() bool {
+		name := t.Text(id)
 		if id < 0 {
 			name = strconv.Itoa(len(ids) + 1)
 		}
 		ids = append(ids, name)
-		return !refuseSummary(r, name)
+		return !RefuseSummary(t.Reader, name)
 	})
 	if err != nil {
 		return nil, err
 	}
 	q.IDs, q.HasIDs = ids, id >= 0
-	source := "ids from column " + r.Name(id)
+	source := "ids from column " + t.Name(id)
 	if id < 0 {
 		source = "rows are numbered, as no column is named participant or id (--id names one)"
 	}
-	q.Notes = slices.Insert(q.Notes, 0, fmt.Sprintf("%s: %s, %s, items %s; %s",
-		path, english.Count(len(ids), "row", "rows"), q.Key.Title, items.span(r.Header), source), q.Coding.String())
+	q.Notes = slices.Concat([]string{
+		fmt.Sprintf("%s: %s, %s, items %s; %s", path, english.Count(len(ids), "row", "rows"), q.Key.Title, items.span(t.Header), source),
+		q.Coding.String(),
+	}, t.Notes, repeatNotes(ids), q.Notes)
 	return q, nil
 }
 
-func refuseHeader(r *tabular.Reader, err error) {
-	for line := range strings.SplitSeq(err.Error(), "\n") {
-		r.ErrorAt(r.HeaderLine, "%s", line)
+// repeatNotes names the ids that are on several rows.
+func repeatNotes(ids []string) []string {
+	rows := make(map[string]int, len(ids))
+	var repeated []string
+	for _, id := range ids {
+		rows[id]++
+		if rows[id] == 2 && id != "" {
+			repeated = append(repeated, id)
+		}
 	}
+	if repeated == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s repeated, and each row is scored: %s; --keep chooses among rows",
+		english.Count(len(repeated), "id is", "ids are"), tabular.List(repeated))}
 }
 
-// readAnswers reads and closes the table. It calls visit at each respondent's row, and keeps the row if that is true.
-func readAnswers(r *tabular.Reader, items reading, id int, o Options, visit func() bool) (*Questionnaire, error) {
+// ReadAnswers reads and closes the table. It calls visit at each respondent's row, and keeps the row if that is true.
+func (t *Table) ReadAnswers(items *Items, visit func() bool) (*Questionnaire, error) {
 	q := &Questionnaire{
-		Key: items.key, Columns: pick(r.Header, items.columns), Pattern: items.pattern(r.Header),
+		Key: items.key, Columns: t.names(items.columns),
 		answers: answers{width: len(items.columns), others: map[int]float64{}},
 	}
 	if items.extra != nil {
-		q.Notes = append(q.Notes, fmt.Sprintf("columns %s are past the %s's last item, and are not read", tabular.List(pick(r.Header, items.extra)), q.Key.Title))
+		q.Notes = append(q.Notes, fmt.Sprintf("columns %s are past the %s's last item, and are not read",
+			tabular.List(t.names(items.extra)), q.Key.Title))
 	}
-	cells := newAnswerReader(r, items, o)
-	answered := func(column int) bool { return !tabular.IsMissing(r.Raw(column)) }
-	rows, nameless := 0, 0
-	for r.Next() {
-		switch {
-		case rows == 0 && cells.describesColumns():
-			q.Notes = append(q.Notes, fmt.Sprintf("line %d describes the columns, and is not read as answers", r.Line()))
-		case id >= 0 && strings.TrimSpace(r.Raw(id)) == "" && !slices.ContainsFunc(items.columns, answered):
+	cells, id := newAnswerReader(t, items.reading), t.ID()
+	answered := func(column int) bool { return !tabular.IsMissing(t.Raw(column)) }
+	nameless := 0
+	for t.Next() {
+		if id >= 0 && strings.TrimSpace(t.Raw(id)) == "" && !slices.ContainsFunc(items.columns, answered) {
 			nameless++
-		default:
-			if rows++; visit() {
-				q.answers.add(cells.read())
-				q.lines = append(q.lines, int32(r.Line()))
-			}
+		} else if visit() {
+			q.answers.add(cells.read())
+			q.lines = append(q.lines, int32(t.Line()))
 		}
 	}
 	if nameless > 0 {
-		q.Notes = append(q.Notes, english.Count(nameless, "row has no id and no answers, and is left out", "rows have no id and no answers, and are left out"))
+		q.Notes = append(q.Notes, english.Count(nameless,
+			"row has no id and no answers, and is left out", "rows have no id and no answers, and are left out"))
 	}
 	q.Notes = append(q.Notes, cells.finish()...)
-	if err := r.Close(); err != nil {
+	if err := t.Close(); err != nil {
 		return nil, err
 	}
 	if cells.given == 0 {
-		return nil, fmt.Errorf("%s: there are no answers below the header", tabular.Place(r.Path, r.HeaderLine))
+		return nil, fmt.Errorf("%s: there are no answers below the header", tabular.Place(t.Path, t.HeaderLine))
 	}
 	q.blanks = len(q.answers.codes) - cells.given
-	if err := q.settleCoding(o); err != nil {
-		return nil, fmt.Errorf("%s: %w", r.Path, err)
+	err := q.settleCoding(t.o)
+	if err == nil {
+		err = q.checkPole(items.reading, t.o)
+	}
+	if err == nil && len(cells.worded) == 0 {
+		err = q.checkDirection(t.o)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", t.Path, err)
 	}
 	q.Notes = slices.Concat(q.Notes, q.missingNotes(), q.Coding.Warnings)
 	return q, nil

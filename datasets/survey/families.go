@@ -1,4 +1,4 @@
-package datasets
+package survey
 
 import (
 	"cmp"
@@ -35,14 +35,7 @@ type member struct {
 var (
 	digitRuns     = regexp.MustCompile(`[0-9]+`)
 	reversedMarks = []string{"r", "rv", "rev", "reverse", "reversed", "rc", "rec", "recode", "recoded", "inv"}
-	traitsInShort = map[string][]string{
-		aggregation.Openness:             {"o", "op", "ope", "opn", "open", "openmindedness", "opennesstoexperience"},
-		aggregation.Conscientiousness:    {"c", "co", "con", "cons", "consc", "csn"},
-		aggregation.Extraversion:         {"e", "ex", "ext", "extr", "extra", "extroversion"},
-		aggregation.Agreeableness:        {"a", "ag", "agr", "agree"},
-		aggregation.NegativeEmotionality: {"n", "ne", "neg", "neu", "neur", "neuro", "neuroticism"},
-		aggregation.EmotionalStability:   {"es", "est", "stability"},
-	}
+	lastWord      = regexp.MustCompile(`\pL+$`)
 )
 
 type scaleSpelling struct {
@@ -50,20 +43,22 @@ type scaleSpelling struct {
 	level         aggregation.Level
 }
 
+func compareSpellings(a, b scaleSpelling) int {
+	return cmp.Or(cmp.Compare(a.folded, b.folded), cmp.Compare(a.scale, b.scale), cmp.Compare(a.level, b.level))
+}
+
 func scaleSpellings(keys []*aggregation.Key) []scaleSpelling {
-	var all []scaleSpelling
+	all := map[scaleSpelling]bool{}
 	for _, key := range keys {
 		for _, level := range []aggregation.Level{aggregation.Trait, aggregation.Facet} {
 			for _, scale := range key.Targets(level) {
 				for _, name := range append([]string{tabular.Fold(scale)}, traitsInShort[scale]...) {
-					if s := (scaleSpelling{name, scale, level}); !slices.Contains(all, s) {
-						all = append(all, s)
-					}
+					all[scaleSpelling{name, scale, level}] = true
 				}
 			}
 		}
 	}
-	return all
+	return slices.Collect(maps.Keys(all))
 }
 
 // findFamilies groups a header's columns by each number in their names, in order of their first columns.
@@ -85,6 +80,7 @@ func findFamilies(names []string, spellings []scaleSpelling) []family {
 		}
 	}
 	all := maps.Clone(exact)
+	maps.Copy(all, sections(names, exact))
 	for s, members := range exact {
 		for _, spelling := range spellings {
 			if stem, ok := strings.CutSuffix(s.before, spelling.folded); ok {
@@ -120,26 +116,51 @@ func findFamilies(names []string, spellings []scaleSpelling) []family {
 	return families
 }
 
+// sections joins sets whose names end in the same word and share no number, as do part1[tipi5] and part2[tipi6].
+func sections(names []string, exact map[shape][]member) map[shape][]member {
+	joined, parts := map[shape][]member{}, map[shape]int{}
+	for s, members := range exact {
+		if !countsOn(members) {
+			continue
+		}
+		name := names[members[0].column]
+		runs := digitRuns.FindAllStringIndex(name, -1)
+		if runs == nil || s.after != "" {
+			continue
+		}
+		word := lastWord.FindString(strings.TrimRight(name[:runs[len(runs)-1][0]], "_-. "))
+		if loose := (shape{before: anyText + tabular.Fold(word)}); word != "" {
+			joined[loose] = append(joined[loose], members...)
+			parts[loose]++
+		}
+	}
+	maps.DeleteFunc(joined, func(s shape, members []member) bool {
+		return parts[s] < 2 || len(numbersOf(members)) < len(members)
+	})
+	return joined
+}
+
+func numbersOf(members []member) map[int]bool {
+	numbers := map[int]bool{}
+	for _, m := range members {
+		numbers[m.number] = true
+	}
+	return numbers
+}
+
 // countsOn reports whether members have three numbers in a row, and so are a set in their own right.
 func countsOn(members []member) bool {
 	if len(members) < 3 {
 		return false
 	}
-	numbers := map[int]bool{}
-	for _, m := range members {
-		numbers[m.number] = true
-	}
+	numbers := numbersOf(members)
 	return slices.ContainsFunc(members, func(m member) bool { return numbers[m.number+1] && numbers[m.number+2] })
 }
 
 // blocks parts questionnaires that each number their questions from 1 and share no name: only the order of the
 // columns tells them apart.
 func (f family) blocks() []family {
-	numbers := map[int]bool{}
-	for _, m := range f.members {
-		numbers[m.number] = true
-	}
-	if len(numbers) == len(f.members) || f.before != anyText && f.after != anyText && f.shape != (shape{}) {
+	if len(numbersOf(f.members)) == len(f.members) || f.before != anyText && f.after != anyText && f.shape != (shape{}) {
 		return []family{f}
 	}
 	var blocks []family
@@ -190,61 +211,4 @@ func (f family) is(pattern string) bool {
 		return false
 	}
 	return byScale == (f.byScale != "") && same(before, f.before) && same(after, f.after)
-}
-
-// A reading is a family taken as the items of a key.
-type reading struct {
-	family
-	key      *aggregation.Key
-	columns  []int // for each item; -1 where the family lacks it
-	lacking  int
-	extra    []int    // columns that the key has no item for
-	repeated [][2]int // pairs of columns for one item
-}
-
-func (r reading) faults() int { return r.lacking + len(r.extra) + len(r.repeated) }
-
-// read assigns the columns to items. After a scale's name, the numbers count that scale's items, unless they fit
-// better as the items' own numbers.
-func (f family) read(key *aggregation.Key) reading {
-	scales := map[string][]int{}
-	for _, scale := range key.Scales(f.byScale) {
-		scales[scale.Name] = scale.Items
-	}
-	byNumber := f.assign(key, func(m member) int {
-		if m.number > len(key.Items) || f.byScale != "" && !slices.Contains(scales[m.scale], m.number-1) {
-			return -1
-		}
-		return m.number - 1
-	})
-	if f.byScale == "" || byNumber.faults() == 0 {
-		return byNumber
-	}
-	return f.assign(key, func(m member) int {
-		if items := scales[m.scale]; m.number >= 1 && m.number <= len(items) {
-			return items[m.number-1]
-		}
-		return -1
-	})
-}
-
-// assign takes a marked column, such as bfi3R, only where the item has no plain one.
-func (f family) assign(key *aggregation.Key, itemOf func(member) int) reading {
-	r := reading{family: f, key: key, columns: slices.Repeat([]int{-1}, len(key.Items)), lacking: len(key.Items)}
-	plain := make([]bool, len(key.Items))
-	for _, marked := range []bool{false, true} {
-		for _, m := range f.members {
-			switch item := itemOf(m); {
-			case m.marked != marked:
-			case item < 0:
-				r.extra = append(r.extra, m.column)
-			case r.columns[item] < 0:
-				r.columns[item], plain[item] = m.column, !marked
-				r.lacking--
-			case !marked || !plain[item]:
-				r.repeated = append(r.repeated, [2]int{r.columns[item], m.column})
-			}
-		}
-	}
-	return r
 }
