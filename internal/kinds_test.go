@@ -25,7 +25,7 @@ var mayName = []string{
 // homonyms are the files in which a kind's name means something else.
 var homonyms = map[string][]string{
 	"table":    {"cmd/traitfold/", "report/", "bundle/"},                          // a command, a format, a check
-	"raw":      {"aggregation/", "datasets/", "spec/check.go", "cmd/traitfold/"},  // a coding of answers
+	"raw":      {"aggregation/", "datasets/", "spec/data.go", "cmd/traitfold/"},   // a coding of answers
 	"auto":     {"runners/", "cmd/traitfold/"},                                    // a choice of device
 	"text":     {"datasets/", "cmd/traitfold/features.go", "report/", "tabular/"}, // a column
 	"spectral": {"spec/"},                                                         // a key of the experiment file
