@@ -39,9 +39,10 @@ type Source struct {
 
 	mu    sync.Mutex
 	facts map[string]string
-	names map[string]string // of the samples' files among the facts, by path
+	names map[string][]string // of the samples' files among the facts, by path
 
 	announced    sync.Map          // the names of the pretrained models that the user has been told of
+	learned      sync.Map          // the digest that each file's facts were last given, by path
 	transcribers sync.Map          // that have been opened, by their declarations as JSON
 	whole        *Source           // that this is a view of, and that keeps the facts; nil if it is no view
 	heard        map[string]*entry // in a transcriber's view, what writes each automatic transcript, by path
@@ -81,8 +82,13 @@ func FileFact(sample, path string) string { return "file\n" + sample + "\n" + fi
 // Digest returns the hash of a sample's file, or the last one known if the file is gone.
 func (s *Source) Digest(path string) (string, error) {
 	digest, err := s.Cache.Digest(path)
-	names := s.factsOf(path)
-	for _, name := range names {
+	if err == nil {
+		// A file is asked about for each of the samples that are cut from it, and has a fact for each too.
+		if before, _ := s.root().learned.Swap(path, digest); before == digest {
+			return digest, nil
+		}
+	}
+	for _, name := range s.factsOf(path) {
 		if err == nil {
 			s.Learn(name, digest)
 		} else if known := s.recall(name); known != "" && errors.Is(err, fs.ErrNotExist) {
@@ -97,14 +103,14 @@ func (s *Source) factsOf(path string) []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.names == nil {
-		s.names = map[string]string{}
+		s.names = map[string][]string{}
 		for _, sample := range s.Samples {
 			for _, file := range FilesOf(sample, spec.Recordings) {
-				s.names[file] += FileFact(sample.ID, file) + "\x00"
+				s.names[file] = append(s.names[file], FileFact(sample.ID, file))
 			}
 		}
 	}
-	return strings.FieldsFunc(s.names[path], func(r rune) bool { return r == 0 })
+	return s.names[path]
 }
 
 // Cell returns what a sample has in one of spec.Recordings: a path, or the words of a transcript, as far as they can be
