@@ -39,7 +39,7 @@ type swap struct {
 
 	columns []int     // of the features table that change: the part's own, and then those that move with it
 	slopes  []float64 // by which the latter move, in their own units, for each SD of the part's column
-	z       []float64 // that column, standardised; nil for any other part
+	x, z    []float64 // that column, as it is and standardised; nil for any other part
 
 	predicted linear.Matrix // for each copy, once the model has been asked
 }
@@ -66,8 +66,9 @@ func (f *fold) swaps(parts []part, donors int) []*swap {
 	ofColumns := slices.DeleteFunc(slices.Clone(swaps), func(s *swap) bool { return !s.isColumn() })
 	own := f.z.Rows(lists.Map(ofColumns, func(s *swap) int { return s.Columns[0] }))
 	for i, products := range linear.Product(own, f.z) {
-		ofColumns[i].z = own[i]
-		f.link(ofColumns[i], products)
+		s := ofColumns[i]
+		s.x, s.z = lists.Map(f.data.Features.Values, func(row []float64) float64 { return row[s.Columns[0]] }), own[i]
+		f.link(s, products)
 	}
 	for _, s := range swaps {
 		f.draw(s, donors)
@@ -139,12 +140,13 @@ func (f *fold) draw(s *swap, donors int) {
 
 // numbers turns what a row of a table has in the swap's columns into what it has with the part of another.
 func (s *swap) numbers(values []float64, table [][]float64, row, from int) {
-	for k, j := range s.Columns {
-		values[k] = table[from][j]
-	}
 	if s.z == nil {
+		for k, j := range s.Columns {
+			values[k] = table[from][j]
+		}
 		return
 	}
+	values[0] = s.x[from]
 	change := s.z[from] - s.z[row]
 	for k, slope := range s.slopes {
 		values[1+k] += slope * change
