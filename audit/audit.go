@@ -67,6 +67,8 @@ type Subject struct {
 	Labels *Labels                           // those that another pipeline used; may be nil
 	Series []*scoring.Series                 // the baseline and the controls are passed over
 	Alias  func(participant string) string   // what details call a person; nil for the id
+
+	Cleared bool // whether Before is known to find no failure, so that Caveats need not ask again
 }
 
 // Before runs the checks that need no predictions. Its time is linear in the study.

@@ -69,7 +69,11 @@ func (s Subject) Gate(note func(string)) error {
 // tables are passed on, they hold no id.
 func (s Subject) Caveats() scoring.Warnings {
 	var caveats scoring.Warnings
-	for _, f := range append(Before(s.Anonymous()), s.constantPredictions()) { // the other checks only warn
+	var early []Finding
+	if !s.Cleared {
+		early = Before(s.Anonymous())
+	}
+	for _, f := range append(early, s.constantPredictions()) { // the other checks only warn
 		if f.Status != Fail {
 			continue
 		}

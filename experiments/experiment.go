@@ -32,6 +32,7 @@ type Experiment struct {
 	Inputs *Inputs       // nil without a study
 
 	samples map[string]*datasets.Sample
+	cleared bool // whether the study and these folds have passed the audit, with no failure to accept
 }
 
 // Options say how an experiment is opened.

@@ -28,7 +28,7 @@ func (e *Experiment) FoldsCSV() []byte { return folds.CSV(e.Study, e.Folds) }
 
 // UseFolds sets the folds, and refuses them if a task has nobody in one of their parts.
 func (e *Experiment) UseFolds(all []splits.Fold) error {
-	e.Folds = all
+	e.Folds, e.cleared = all, false
 	var problems []error
 	for _, task := range e.Tasks {
 		for fold := 1; fold <= len(all); fold++ {
@@ -49,6 +49,7 @@ func (e *Experiment) UseFolds(all []splits.Fold) error {
 
 // ScoreOnFolds sets someone's folds, to score their predictions on. These need no validation part.
 func (e *Experiment) ScoreOnFolds(path string) (err error) {
+	e.cleared = false
 	if e.Folds, err = folds.ReadToAudit(e.Study, path); err != nil {
 		return err
 	}

@@ -38,6 +38,7 @@ func (e *Experiment) Identify(ctx context.Context, pick Selection, settings runn
 	if err := e.Subject().Gate(note); err != nil {
 		return nil, err
 	}
+	e.cleared = len(e.Spec.Accept) == 0
 	searches := e.Picked(pick)
 	environments := map[*Model]results.Environment{}
 	var problems []error

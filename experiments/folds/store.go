@@ -178,7 +178,7 @@ func (k *Keeper) couldBeOurs(folds []splits.Fold) bool {
 // Save stores the folds, unless they are stored already. In a read-only study or during a run it stores nothing,
 // which is an error only for folds that are to replace others.
 func (k *Keeper) Save(ctx context.Context, folds []splits.Fold, note func(string)) error {
-	if k.stored(folds) {
+	if k.stored(CSV(k.Study, folds)) {
 		return nil
 	}
 	unlock, err := state.Of(k.Spec).Lock(ctx)
@@ -199,29 +199,30 @@ func (k *Keeper) Save(ctx context.Context, folds []splits.Fold, note func(string
 }
 
 // originToStore keeps the seed of folds that are stored already.
-func (k *Keeper) originToStore(folds []splits.Fold) foldsOrigin {
+func (k *Keeper) originToStore(text []byte) foldsOrigin {
 	now := k.origin()
 	then, err := k.storedOrigin()
 	if err == nil && !k.Renew && then.Split == now.Split {
 		now.Seed = then.Seed
 	}
-	return now.sealed(foldsHash(CSV(k.Study, folds)))
+	return now.sealed(foldsHash(text))
 }
 
-func (k *Keeper) stored(folds []splits.Fold) bool {
+func (k *Keeper) stored(text []byte) bool {
 	stored, _ := os.ReadFile(k.foldsPath())
 	then, _ := k.storedOrigin()
-	return then == k.originToStore(folds) && foldsHash(stored) == then.Folds
+	return then == k.originToStore(text) && foldsHash(stored) == then.Folds
 }
 
 // Store needs the lock. The origin goes last: after a crash between the two, the earlier folds can be restored.
 func (k *Keeper) Store(folds []splits.Fold) error {
-	if k.stored(folds) {
+	text := CSV(k.Study, folds)
+	if k.stored(text) {
 		return nil
 	}
-	origin, err := json.Marshal(k.originToStore(folds))
+	origin, err := json.Marshal(k.originToStore(text))
 	if err == nil {
-		err = renameio.WriteFile(k.foldsPath(), CSV(k.Study, folds), 0o666)
+		err = renameio.WriteFile(k.foldsPath(), text, 0o666)
 	}
 	if err == nil {
 		err = renameio.WriteFile(k.originPath(), origin, 0o666)
