@@ -7,9 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"os"
-	"slices"
 
 	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/dtypes"
@@ -184,8 +182,8 @@ func (n *network) run(inputs ...Tensor) ([]Tensor, error) {
 		return nil, err
 	}
 	for _, out := range outputs { // in the cache, NaN would pass for a frame that is missing
-		if slices.ContainsFunc(out.Data, func(x float32) bool { return !(math.Abs(float64(x)) <= math.MaxFloat32) }) {
-			return nil, fmt.Errorf("%s: the network's output is not finite; check the weights and the recording", n.file.Path)
+		if err := checkFinite(n.file, out.Data); err != nil {
+			return nil, err
 		}
 	}
 	return outputs, nil

@@ -7,7 +7,6 @@ import (
 	"github.com/gomlx/gomlx/ml/nn"
 
 	"github.com/traitfold/traitfold/device/cpu"
-	"github.com/traitfold/traitfold/features/weights"
 )
 
 // node is a sequence in a graph, [1, tokens, width].
@@ -31,12 +30,6 @@ func (p params) table(name string, make func() Tensor) *Node {
 }
 
 var activations = map[cpu.Activation]activation.Type{cpu.None: activation.TypeNone, cpu.GELU: activation.TypeGelu}
-
-// linear is the file's nn.Linear of that name, with a bias, then an activation.
-func (p params) linear(name string, x *Node, then activation.Type) *Node {
-	weight := p.get(name+".weight", weights.Any, x.Shape().Dim(-1))
-	return nn.Dense(x, weight, p.get(name+".bias", weight.Shape().Dim(0)), compute.DenseLayoutOutputsInput, then)
-}
 
 func (x node) width() int { return x.Shape().Dim(-1) }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/traitfold/traitfold/datasets"
 	"github.com/traitfold/traitfold/features"
@@ -79,7 +80,16 @@ func (n *networks) series(ctx context.Context, s datasets.Sample) (*openface.Tra
 	if err != nil {
 		return nil, err
 	}
-	f, err := n.follow(ctx, film, s.Span, maxRate, nil)
+	kept, err := film.Within(s.Span)
+	if err != nil {
+		return nil, err
+	}
+	f, err := n.follow(ctx, film, s.Span, maxRate, func(f *follower) {
+		if f.guide == nil { // a second pass is rare, and cannot be foreseen
+			frame := sort.SearchFloat64s(film.Times, f.all[len(f.all)-1])
+			features.Advance(ctx, float64(sort.SearchInts(kept, frame))/float64(len(kept)))
+		}
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -3,8 +3,9 @@
 package kernels
 
 import (
-	"math"
 	"simd"
+
+	"github.com/gomlx/compute/support/simdmath"
 )
 
 // Gate is spatial attention: it scales each pixel by σ(conv([mean, maximum] over its channels)).
@@ -24,9 +25,6 @@ func (g *Gate) Forward(w *Workspace, y, x, kernel, bias []float32) {
 	}
 	summarise(g.summary, x, g.Channels)
 	g.convolution().Forward(w, g.gates, g.summary, kernel, bias)
-	for i, a := range g.gates {
-		g.gates[i] = float32(1 / (1 + math.Exp(float64(-a))))
-	}
 	applyGates(y, g.gates, x, g.Channels)
 }
 
@@ -54,10 +52,12 @@ func summarise(summary, x []float32, channels int) {
 	Rest()
 }
 
+// applyGates takes the sigmoid of the gates, in place, and scales the pixels by it.
 func applyGates(y, gates, x []float32, channels int) {
 	to, own, from := address(y, len(x)), address(gates, len(x)/channels), address(x, len(x))
 	for at := 0; at < len(gates); at += Lanes {
-		gate := load(own, at)
+		gate := simdmath.SigmoidFloat32(load(own, at))
+		store(own, at, gate)
 		for i := at * channels; i < (at+gate.Len())*channels; i += gate.Len() {
 			store(to, i, load(from, i).Mul(gate))
 		}

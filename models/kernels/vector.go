@@ -25,16 +25,16 @@ func address(x []float32, n int) unsafe.Pointer {
 	return unsafe.Pointer(unsafe.SliceData(x))
 }
 
-// load returns the vector that starts at float number i. It touches only Lanes floats.
+// load returns the vector that starts at float number i. simd.LoadFloat32s would leave several NOPs in a loop.
 //
 //go:nocheckptr
 func load(p unsafe.Pointer, i int) simd.Float32s {
-	return simd.LoadFloat32s((*[maxLanes]float32)(unsafe.Add(p, i*floatBytes))[:])
+	return *(*simd.Float32s)(unsafe.Add(p, i*floatBytes))
 }
 
 //go:nocheckptr
 func store(p unsafe.Pointer, i int, v simd.Float32s) {
-	v.Store((*[maxLanes]float32)(unsafe.Add(p, i*floatBytes))[:])
+	*(*simd.Float32s)(unsafe.Add(p, i*floatBytes)) = v
 }
 
 // addTimes adds a multiple of x to the start of y.

@@ -79,7 +79,7 @@ func geo(s nn.Scope, landmarks, still, corners, adjacency *Node) *Node {
 	batch, tuned := landmarks.Shape().Dim(0), s.Tuned()
 	joined := Concatenate([]*Node{ // F = [F_geo, F_local], [batch, P, d₁ + d₂]
 		graphConvolutions(s.In("graph"), Reshape(landmarks, batch, -1, 2), adjacency),
-		tuned.Unpack(nn.PatchCNNs(tuned.In("local"), still, corners, patchWidth, localWidth), batch),
+		nn.PatchCNNs(tuned.In("local"), still, corners, patchWidth, localWidth),
 	}, 2)
 	shape := nn.ReLU(dense(s.In("shape"), Reshape(joined, batch, -1), shapeWidth))
 	return Concatenate([]*Node{appearance(tuned.In("appearance"), still), shape}, 1)

@@ -51,7 +51,7 @@ func SpatialAttention(s Scope, x *Node, side int) *Node {
 
 // PatchCNNs cuts 48x48 patches out of square RGB images that are inputs, and runs on each a CNN of its own: two
 // convolutions with ReLU, from 48 to 12 to 4 pixels a side, and then the mean. Corners holds each patch's top row and
-// left column, [batch, patches, 2]. The result is a packed sequence, [batch, patches, width].
+// left column, [batch, patches, 2]. Hidden is at most 16. The result, [batch, patches, width], is not packed.
 func PatchCNNs(s Scope, images, corners *Node, hidden, width int) *Node {
 	var weights []*Node
 	for i, size := range [][2]int{{patchFirst * patchFirst * 3, hidden}, {patchThen * patchThen * hidden, width}} {

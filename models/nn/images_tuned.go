@@ -44,24 +44,3 @@ func (t tuned) spatialAttention(x, weight, bias *Node) *Node {
 	}
 	return op.Apply(x, weight, bias)
 }
-
-func (tuned) patches(images, corners *Node, weights []*Node) *Node {
-	p := &kernels.Patches{
-		Batch: images.Shape().Dim(0), Side: images.Shape().Dim(1), Points: corners.Shape().Dim(1),
-		Hidden: weights[0].Shape().Dim(2), Out: weights[2].Shape().Dim(2),
-	}
-	inputs := append([]*Node{images, corners}, weights...)
-	weightsOf := func(in device.Inputs) kernels.PatchWeights {
-		return kernels.PatchWeights{in.Floats(2), in.Floats(3), in.Floats(4), in.Floats(5)}
-	}
-	op := kernel([]int{groups(p.Batch), p.Points, p.Out, kernels.Lanes}, func(y []float32, in device.Inputs) {
-		p.Forward(y, in.Floats(0), in.Floats(1), weightsOf(in))
-	})
-	op.Gradient = func(y, dy *Node) []*Node {
-		p.Keep = true
-		return append([]*Node{nil, nil}, gradients(weights, func(d [][]float32, in device.Inputs) {
-			p.Gradient(kernels.PatchWeights(d), in.Floats(6), in.Floats(0), in.Floats(1), weightsOf(in))
-		}, append(inputs, dy, y)...)...)
-	}
-	return op.Apply(inputs...)
-}

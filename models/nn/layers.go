@@ -18,6 +18,7 @@ type operations interface {
 	dropout(x *Node, d dropout) *Node
 	reluDropout(x *Node, d dropout) *Node
 	addDropout(x, branch *Node, d dropout) *Node
+	gru(x, present *Node, weights []*Node) *Node
 	adam(weights, moments, gradient, rates *Node) (newWeights, newMoments *Node)
 }
 

@@ -57,7 +57,7 @@ func everyImageLayer(first, second, side int) train.Network {
 		x := nn.SpatialAttention(t.In("attention"), nn.PooledConvolution(t.In("first"), nn.Shrink(t, in[0]), first), side)
 		x = nn.PooledConvolution(t.In("second"), x, second)
 		x = t.Unpack(InsertAxes(ReduceMean(x, 1, 2), 1), batch)
-		patches := t.Unpack(nn.PatchCNNs(t.In("patches"), in[0], in[1], first, second), batch)
+		patches := nn.PatchCNNs(t.In("patches"), in[0], in[1], first, second)
 		return Reshape(Concatenate([]*Node{x, patches}, 1), batch, -1)
 	}
 }
