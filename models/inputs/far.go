@@ -51,7 +51,7 @@ func (f Far) mostly() bool { return f.Beyond > 1 && float64(f.Beyond) > farShare
 
 func (f Far) String() string {
 	if !f.mostly() {
-		return fmt.Sprintf("%s is %g", f.Column, f.Value)
+		return fmt.Sprintf("%s is %.4g", f.Column, f.Value)
 	}
 	return fmt.Sprintf("%d of its %d values lie over %d SD from the mean", f.Beyond, f.Known, cutAt)
 }
