@@ -1,6 +1,7 @@
 package job
 
 import (
+	"math"
 	"slices"
 
 	"github.com/traitfold/traitfold/internal/lists"
@@ -26,9 +27,7 @@ func NonZero(row []float64, room []int32) Cells {
 	n := 0
 	for j, x := range row {
 		room[n], row[n] = int32(j), x
-		if x != 0 {
-			n++
-		}
+		n += int(min(math.Float64bits(x)<<1, 1)) // 1 unless x is ±0, with no branch to guess wrongly
 	}
 	return Cells{slices.Clone(room[:n]), slices.Clone(row[:n])}
 }

@@ -26,6 +26,7 @@ type quadratic struct {
 	penalty
 	gram     linear.Matrix // XᵀX
 	w, slope []float64     // slope is Xᵀ(y - Xw)
+	room     *linear.Room  // for Newton's steps
 }
 
 // minimise is coordinate descent. That soon finds the signs, but crawls where features are correlated, so it spends
@@ -73,9 +74,11 @@ func (q *quadratic) newton() {
 			active, step = append(active, j), append(step, q.slope[j]-q.l2*w-math.Copysign(q.l1, w))
 		}
 	}
-	curvature := make(linear.Matrix, len(active))
+	curvature := q.room.Zeros(len(active), len(active))
 	for i, j := range active {
-		curvature[i] = linear.Pick(q.gram[j], active)
+		for c, k := range active[:i+1] {
+			curvature[i][c] = q.gram[j][k]
+		}
 		curvature[i][i] += q.l2 + jitter*q.gram[j][j]
 	}
 	l, ok := linear.Factorise(curvature)

@@ -10,14 +10,19 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/traitfold/traitfold/internal/lists"
 	"github.com/traitfold/traitfold/job"
 	"github.com/traitfold/traitfold/models/inputs"
 	"github.com/traitfold/traitfold/models/linear"
 	"github.com/traitfold/traitfold/spec"
 )
 
-// fewestAdded is how many features may join a small working set at once. A large one may double.
-const fewestAdded = 32
+const (
+	// fewestAdded is how many features may join a small working set at once. A large one may grow by a third.
+	fewestAdded = 32
+	// idle is the share of the L1 penalty below which a slope lets its feature leave the working set.
+	idle = 0.9
+)
 
 // New returns the model for one search's data.
 func New(data *job.Data) *linear.Model {
@@ -26,18 +31,26 @@ func New(data *job.Data) *linear.Model {
 
 // design is the training rows, and what every target and trial shares of them.
 type design struct {
-	rows, columns linear.Matrix
-	gram          linear.Matrix // XᵀX, unless that is larger than X
-	sums          []float64     // of the columns
-	labels        linear.Labels
-	right         linear.Matrix // yX
+	columns   linear.Matrix
+	blankRows linear.Matrix // nil but for the rows that lack a label
+	gram      linear.Matrix // XᵀX, unless that is larger than X
+	sums      []float64     // of the columns
+	labels    linear.Labels
+	right     linear.Matrix // yX
+
+	forProduct, forNewton linear.Room
 }
 
-func prepare(_ context.Context, x linear.Matrix, labels linear.Labels) (linear.Solver, error) {
-	d := &design{rows: x, columns: x.T(), sums: x.Mean(), labels: labels}
-	floats.Scale(float64(len(x)), d.sums)
+func prepare(_ context.Context, train linear.Training, labels linear.Labels) (linear.Solver, error) {
+	d := &design{columns: train.Columns(), blankRows: make(linear.Matrix, labels.Centred.Width()), labels: labels}
+	d.sums = lists.Map(d.columns, floats.Sum)
+	for _, i := range slices.Concat(labels.Blank...) {
+		if d.blankRows[i] == nil {
+			d.blankRows[i] = lists.Map(d.columns, func(column []float64) float64 { return column[i] })
+		}
+	}
 	d.right = linear.Product(labels.Centred, d.columns)
-	if x.Width() <= len(x) {
+	if len(d.columns) <= d.columns.Width() {
 		d.gram = linear.Gram(d.columns)
 	}
 	return d.solve, nil
@@ -48,9 +61,9 @@ func (d *design) solve(ctx context.Context, p spec.Params) (linear.Rule, error) 
 	alpha, ratio := p.Float("alpha"), p.Float("l1_ratio")
 	var rule linear.Rule
 	for i, blank := range d.labels.Blank {
-		t := target{design: d, blank: blank, n: float64(len(d.rows) - len(blank)), mean: slices.Clone(d.sums)}
+		t := target{design: d, blank: blank, n: float64(d.columns.Width() - len(blank)), mean: slices.Clone(d.sums)}
 		for _, row := range blank {
-			floats.Sub(t.mean, d.rows[row])
+			floats.Sub(t.mean, d.blankRows[row])
 		}
 		floats.Scale(1/t.n, t.mean)
 		y := d.labels.Centred[i]
@@ -72,25 +85,20 @@ type target struct {
 	mean  []float64
 }
 
-// fit solves for a working set of features, and adds those that would then leave zero, until none would.
+// fit solves for a working set of features, and adds those that would then leave zero, until none would. Those
+// that it has left at zero make way, since the set's product takes the square of its size.
 func (t target) fit(ctx context.Context, right []float64, p penalty) ([]float64, error) {
-	weights, working := make([]float64, len(right)), make([]bool, len(right))
+	weights := make([]float64, len(right))
 	var set []int
 	for slope := right; ctx.Err() == nil; slope = t.slope(right, weights, set) {
-		var eager []int
-		for j, s := range slope {
-			if !working[j] && math.Abs(s) > p.l1 {
-				eager = append(eager, j)
-			}
-		}
+		eager := eagerOf(slope, set, p.l1)
 		if eager == nil {
 			break
 		}
-		slices.SortStableFunc(eager, func(a, b int) int { return cmp.Compare(math.Abs(slope[b]), math.Abs(slope[a])) })
-		for _, j := range eager[:min(len(eager), max(fewestAdded, len(set)))] {
-			set, working[j] = append(set, j), true
-		}
-		q := quadratic{penalty: p, gram: t.product(set), w: linear.Pick(weights, set), slope: linear.Pick(slope, set)}
+		set = slices.DeleteFunc(set, func(j int) bool { return weights[j] == 0 && math.Abs(slope[j]) < idle*p.l1 })
+		set = append(set, eager[:min(len(eager), max(fewestAdded, len(set)/3))]...)
+		q := quadratic{penalty: p, gram: t.product(set), room: &t.forNewton}
+		q.w, q.slope = linear.Pick(weights, set), linear.Pick(slope, set)
 		q.minimise(ctx)
 		for i, j := range set {
 			weights[j] = q.w[i]
@@ -99,13 +107,31 @@ func (t target) fit(ctx context.Context, right []float64, p penalty) ([]float64,
 	return weights, ctx.Err()
 }
 
-// product is XᵀX for some features.
-func (t target) product(set []int) (product linear.Matrix) {
+// eagerOf lists the features outside a set that would leave zero, the steepest first.
+func eagerOf(slope []float64, set []int, l1 float64) (eager []int) {
+	working := make([]bool, len(slope))
+	for _, j := range set {
+		working[j] = true
+	}
+	for j, s := range slope {
+		if !working[j] && math.Abs(s) > l1 {
+			eager = append(eager, j)
+		}
+	}
+	slices.SortStableFunc(eager, func(a, b int) int { return cmp.Compare(math.Abs(slope[b]), math.Abs(slope[a])) })
+	return eager
+}
+
+// product is XᵀX for some features, in place of the last.
+func (t target) product(set []int) linear.Matrix {
+	product := t.forProduct.Zeros(len(set), len(set))
 	if t.gram == nil {
-		product = linear.Gram(t.columns.Rows(set))
+		t.columns.Rows(set).AddLowerGram(product, 1)
 	} else {
-		for _, j := range set {
-			product = append(product, linear.Pick(t.gram[j], set))
+		for i, j := range set {
+			for c, k := range set[:i+1] {
+				product[i][c] = t.gram[j][k]
+			}
 		}
 	}
 	less := linear.NewMatrix(len(set), len(t.blank)+1)
@@ -122,7 +148,7 @@ func (t target) slope(right, weights []float64, set []int) []float64 {
 	slope := slices.Clone(right)
 	floats.AddScaled(slope, t.n*floats.Dot(t.mean, weights), t.mean)
 	for _, row := range t.blank {
-		floats.AddScaled(slope, floats.Dot(t.rows[row], weights), t.rows[row])
+		floats.AddScaled(slope, floats.Dot(t.blankRows[row], weights), t.blankRows[row])
 	}
 	if t.gram != nil {
 		for _, j := range set {
@@ -130,7 +156,7 @@ func (t target) slope(right, weights []float64, set []int) []float64 {
 		}
 		return slope
 	}
-	fitted := make([]float64, len(t.rows))
+	fitted := make([]float64, t.columns.Width())
 	for _, j := range set {
 		floats.AddScaled(fitted, weights[j], t.columns[j])
 	}

@@ -56,20 +56,19 @@ func (m *Model) Fit(ctx context.Context, s job.Spec, out string) (job.Table, err
 }
 
 func (m *Model) prepare() (err error) {
-	var train linear.Matrix
-	if m.scaler, train, err = inputs.Standardise(m.Data, m.Data.Train.Samples); err != nil {
+	var train []job.Cells
+	if m.scaler, train, err = inputs.FitAll(m.Data, m.Data.Train.Samples); err != nil {
 		return err
 	}
 	if m.wanted, err = m.scaler.Of(m.Data, m.Data.Wanted()); err != nil {
 		return err
 	}
-	for j := range train.Width() {
-		values := train.Columns(j, j+1).T()[0]
+	m.scaler.EachColumn(train, func(values []float64) {
 		if m.Data.Final {
 			values = lists.Map(values, onGrid)
 		}
 		m.features = append(m.features, bin(values))
-	}
+	})
 	return nil
 }
 

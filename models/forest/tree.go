@@ -62,6 +62,8 @@ type grower struct {
 	residuals []float32 // [draw of the node][target]: times (label - the node's mean), and 0 for a blank
 	sums      []float32 // [range][target]
 	left      []float32 // [target]
+	seats     []uint32  // [row]; see seat
+	found     []uint32  // room for seats
 }
 
 func newGrower(features []binned, labels [][]float64, random *rand.Rand) *grower {
@@ -70,6 +72,7 @@ func newGrower(features []binned, labels [][]float64, random *rand.Rand) *grower
 		features: features, labels: labels, random: random, order: linear.Count(len(features)),
 		mean: linear.Centre(labels).Mean, residuals: make([]float32, len(labels)*targets),
 		sums: make([]float32, bins*targets), left: make([]float32, targets),
+		seats: make([]uint32, len(labels)), found: make([]uint32, len(labels)),
 	}
 }
 
@@ -151,11 +154,17 @@ func (g *grower) bestSplit(draws []draw, means []float64) (best split) {
 			residuals = append(residuals, d.times*float32(y-means[target]))
 		}
 	}
+	g.seat(draws)
+	defer g.unseat(draws)
 	varied := false // as in scikit-learn, the search goes on until some feature varies
 	for i := 0; i < len(g.order) && (i < g.tries || !varied); i++ {
 		other := i + g.random.IntN(len(g.order)-i)
 		g.order[i], g.order[other] = g.order[other], g.order[i]
-		varied = g.try(g.order[i], draws, total, &best) || varied
+		dismissed, varies := g.dismiss(g.order[i], draws, total, best.gain)
+		if !dismissed {
+			varies = g.try(g.order[i], draws, total, &best)
+		}
+		varied = varied || varies
 	}
 	return best
 }

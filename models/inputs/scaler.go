@@ -46,7 +46,7 @@ func Standardise(data *job.Data, samples []string) (*Scaler, [][]float64, error)
 	if err != nil {
 		return nil, nil, err
 	}
-	return s, s.dense(rows), nil
+	return s, s.Dense(rows), nil
 }
 
 // Of returns a standardised row for each of the samples.
@@ -58,7 +58,7 @@ func (s *Scaler) Of(data *job.Data, samples []string) ([][]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.dense(rows), nil
+	return s.Dense(rows), nil
 }
 
 // Raw is Layout.Raw for a scaler that may come from anyone's file.
@@ -83,7 +83,27 @@ func (s *Scaler) Put(row []float64, cells job.Cells) {
 	}
 }
 
-func (s *Scaler) dense(rows []job.Cells) [][]float64 {
+// EachColumn visits each standardised column of some Raw rows, without holding them all. The values are only lent.
+func (s *Scaler) EachColumn(rows []job.Cells, visit func(values []float64)) {
+	const atOnce = 128
+	row, zeros, columns := make([]float64, s.Width()), s.Zeros(), make([]float64, atOnce*len(rows))
+	for from := 0; from < s.Width(); from += atOnce {
+		to := min(from+atOnce, s.Width())
+		for i, cells := range rows {
+			copy(row[from:to], zeros[from:to])
+			s.Put(row, cells.Between(from, to))
+			for j, z := range row[from:to] {
+				columns[j*len(rows)+i] = z
+			}
+		}
+		for values := range slices.Chunk(columns[:(to-from)*len(rows)], len(rows)) {
+			visit(values)
+		}
+	}
+}
+
+// Dense standardises some Raw rows.
+func (s *Scaler) Dense(rows []job.Cells) [][]float64 {
 	width := s.Width()
 	x, all := make([][]float64, len(rows)), slices.Repeat(s.Zeros(), len(rows))
 	for i, cells := range rows {

@@ -2,6 +2,7 @@ package linear
 
 import (
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -13,10 +14,25 @@ import (
 // Solver fits one training part with a trial's parameters.
 type Solver func(context.Context, spec.Params) (Rule, error)
 
+// Training is the training part's features, which a solver takes standardised in the form that it needs.
+type Training struct {
+	scaler *inputs.Scaler
+	raw    []job.Cells
+}
+
+// Rows returns X.
+func (t Training) Rows() Matrix { return t.scaler.Dense(t.raw) }
+
+// Columns returns Xᵀ.
+func (t Training) Columns() (columns Matrix) {
+	t.scaler.EachColumn(t.raw, func(values []float64) { columns = append(columns, slices.Clone(values)) })
+	return columns
+}
+
 // Model is a linear model of the standardised features. Its first fit does the work that every trial shares.
 type Model struct {
 	inputs.Fits
-	Prepare func(ctx context.Context, x Matrix, labels Labels) (Solver, error)
+	Prepare func(ctx context.Context, train Training, labels Labels) (Solver, error)
 
 	scaler *inputs.Scaler
 	solve  Solver
@@ -51,14 +67,14 @@ func (m *Model) Fit(ctx context.Context, s job.Spec, out string) (job.Table, err
 }
 
 func (m *Model) prepare(ctx context.Context) (err error) {
-	var train Matrix
-	if m.scaler, train, err = inputs.Standardise(m.Data, m.Data.Train.Samples); err != nil {
+	var train []job.Cells
+	if m.scaler, train, err = inputs.FitAll(m.Data, m.Data.Train.Samples); err != nil {
 		return err
 	}
 	if m.wanted, err = m.scaler.Of(m.Data, m.Data.Wanted()); err != nil {
 		return err
 	}
-	m.solve, err = m.Prepare(ctx, train, Centre(m.Data.Train.Values))
+	m.solve, err = m.Prepare(ctx, Training{m.scaler, train}, Centre(m.Data.Train.Values))
 	return err
 }
 

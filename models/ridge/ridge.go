@@ -15,8 +15,8 @@ func New(data *job.Data) *linear.Model {
 	return &linear.Model{Fits: inputs.Fits{Name: "ridge", Data: data}, Prepare: prepare}
 }
 
-func prepare(ctx context.Context, x linear.Matrix, labels linear.Labels) (linear.Solver, error) {
-	squares, err := linear.NewSquares(ctx, x, labels)
+func prepare(ctx context.Context, train linear.Training, labels linear.Labels) (linear.Solver, error) {
+	squares, err := linear.NewSquares(ctx, train.Rows(), labels)
 	if err != nil {
 		return nil, err
 	}
