@@ -27,6 +27,11 @@ TRAITS += ["neuroticism", "negative_emotionality", "emotional_stability"]
 ALPHAS = np.logspace(-1, 6, 22)
 
 
+def read_labels(path: str) -> pd.DataFrame:
+    y = pd.read_csv(path, index_col=0)
+    return y[[name for name in TRAITS if name in y]].rename(columns={"neuroticism": "negative_emotionality"})
+
+
 def predict(x: pd.DataFrame, y: pd.DataFrame, texts: pd.Series | None, fold: pd.DataFrame) -> pd.DataFrame:
     unit = y.index.name
     tested = fold[fold["part"] == "test"]
@@ -71,8 +76,7 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=2)
     args = parser.parse_args()
     x = pd.concat([pd.read_csv(path, index_col="sample") for path in args.features], axis=1)
-    y = pd.read_csv(args.labels, index_col=0)
-    y = y[[name for name in TRAITS if name in y]].rename(columns={"neuroticism": "negative_emotionality"})
+    y = read_labels(args.labels)
     texts = pd.read_csv(args.texts, index_col="sample")["transcript"].fillna("") if args.texts else None
     folds = [fold for _, fold in pd.read_csv(args.folds).groupby("fold")]
     with ProcessPoolExecutor(args.workers) as pool:
