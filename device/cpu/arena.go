@@ -1,6 +1,9 @@
 package cpu
 
-import "unsafe"
+import (
+	"sync"
+	"unsafe"
+)
 
 // Arena is one thread's scratch memory, which is handed out and taken back as a stack is. What it hands out has
 // arbitrary contents. Its zero value is ready.
@@ -40,8 +43,32 @@ func (a *Arena) Mark() Mark { return Mark(a.used) }
 // Release takes back all that was handed out since a mark.
 func (a *Arena) Release(m Mark) { a.used = int(m) }
 
+// Slab is memory for the weights of one network, in blocks that are large enough for huge pages. Goroutines may share
+// it. Its zero value is ready.
+type Slab struct {
+	mu   sync.Mutex
+	rest []float32
+}
+
+// Packed returns zeros.
+func (s *Slab) Packed(depth, columns int) Packed {
+	const block = 8 << 20
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	n := PackedSize(depth, columns)
+	if n > len(s.rest) {
+		s.rest = aligned(max(n, block))
+	}
+	p := Packed{s.rest[:n:n], depth, columns}
+	s.rest = s.rest[n:]
+	return p
+}
+
 // aligned returns n zeros that start at a line of the cache.
 func aligned(n int) []float32 {
 	memory := make([]float32, n+lineFloats)
+	if n >= 1<<20 {
+		useHugePages(memory)
+	}
 	return memory[-uintptr(unsafe.Pointer(&memory[0]))/floatBytes%lineFloats:][:n]
 }

@@ -66,16 +66,21 @@ func (p Packed) Set(b Matrix) {
 
 // SetRow sets the kth row.
 func (p Packed) SetRow(k int, row []float32) {
-	for j := 0; j < p.Columns; j += Panel {
-		to := p.Data[j*p.Depth+k*Panel:][:Panel]
-		clear(to[copy(to, row[j:]):])
+	j := 0
+	for ; j+lineFloats <= p.Columns; j += lineFloats { // a copy of a fixed size needs no call
+		line := [lineFloats]float32(row[j:])
+		*(*[lineFloats]float32)(p.column(j)[k*Panel:]) = line
+	}
+	if rest := Padded(p.Columns) - j; rest > 0 {
+		to := p.column(j)[k*Panel:][:rest]
+		clear(to[copy(to, row[j:p.Columns]):])
 	}
 }
 
 // SetTransposed fills p from its transpose, [Columns, Depth], which is how PyTorch keeps a layer's weights.
 func (p Packed) SetTransposed(b Matrix) {
 	if p.Columns%Panel != 0 {
-		clear(p.Data[p.Columns/Panel*Panel*p.Depth:][:Panel*p.Depth])
+		clear(p.Data[whole(p.Columns)*p.Depth:][:Panel*p.Depth])
 	}
 	j := 0
 	for ; j+4 <= p.Columns; j += 4 { // four at a time are twice as fast
@@ -100,7 +105,7 @@ func (p Packed) SetColumn(j int, column []float32) {
 	}
 }
 
-func (p Packed) column(j int) []float32 { return p.Data[j/Panel*Panel*p.Depth+j%Panel:] }
+func (p Packed) column(j int) []float32 { return p.Data[whole(j)*p.Depth+j-whole(j):] }
 
 // address returns the start of a slice that must hold n floats. The kernels check no bounds themselves.
 func address(x []float32, n int) unsafe.Pointer {

@@ -36,7 +36,7 @@ type closer interface{ Close() }
 func withNetwork[N closer](net *N, m pretrained, open func(d encoders.Device, paths []string) (N, error)) maker {
 	return func(_ context.Context, tools features.Tools, todo []*features.Piece, extract extractor) error {
 		// The heap is a few large blocks of weights, which would by default be left to double.
-		defer debug.SetGCPercent(debug.SetGCPercent(10))
+		defer debug.SetGCPercent(debug.SetGCPercent(25))
 		opened, err := open(cmp.Or(encoders.Device(tools.Device), encoders.CPU), tools.Weights[m.name])
 		if err != nil {
 			return err

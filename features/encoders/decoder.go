@@ -139,7 +139,7 @@ func (d *decoder) soundHeads(p params) []soundHead {
 	var heads []soundHead
 	for bias := range slices.Chunk(p.tensor("v_proj.bias", d.Width).Data, d.Width/d.Heads) {
 		own := func(t Tensor) cpu.Matrix { return matrixOf(t).SliceRows(len(heads)*len(bias), len(bias)) }
-		h := soundHead{cpu.NewPacked(len(bias), d.Width), newDense(p.file, own(values), bias)}
+		h := soundHead{d.net.slab.Packed(len(bias), d.Width), d.net.newDense(own(values), bias)}
 		h.key.Set(own(keys))
 		heads = append(heads, h)
 	}

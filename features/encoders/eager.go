@@ -15,6 +15,7 @@ import (
 type eagerNetwork struct {
 	file     *weights.File
 	prepared sync.Map // by name, a function that returns weights as the kernels read them
+	slab     *cpu.Slab
 
 	mu   sync.Mutex
 	idle []*workspace
@@ -25,13 +26,13 @@ func openEager(path string) (*eagerNetwork, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &eagerNetwork{file: file}, nil
+	return &eagerNetwork{file: file, slab: &cpu.Slab{}}, nil
 }
 
 func (n *eagerNetwork) close() {
 	n.file.Close()
 	n.prepared.Clear()
-	n.idle = nil
+	n.slab, n.idle = nil, nil
 }
 
 // workspace is the memory of one call.
@@ -79,16 +80,16 @@ type dense struct {
 }
 
 // newDense packs a weight [out, in]. The bias may be nil.
-func newDense(file *weights.File, weight cpu.Matrix, bias []float32) dense {
+func (n *eagerNetwork) newDense(weight cpu.Matrix, bias []float32) dense {
 	const piece = 4096 // rows, so that a large weight is never in memory twice
-	d := dense{cpu.NewPacked(weight.Columns, weight.Rows), make([]float32, cpu.Padded(weight.Rows))}
+	d := dense{n.slab.Packed(weight.Columns, weight.Rows), make([]float32, cpu.Padded(weight.Rows))}
 	copy(d.bias, bias)
 	for first := 0; first < weight.Rows; first += piece {
 		rows := weight.SliceRows(first, min(piece, weight.Rows-first))
 		part := cpu.Packed{Data: d.weight.Data[first*weight.Columns:], Depth: weight.Columns, Columns: rows.Rows}
 		part.SetTransposed(rows)
 		if weight.Rows > piece {
-			file.Release()
+			n.file.Release()
 		}
 	}
 	return d
@@ -126,7 +127,7 @@ func (x eager) width() int { return x.Columns }
 func (x eager) affine(p params, name string, weight func() Tensor, then cpu.Activation) sequence {
 	d := prepare(x.w.net, p.prefix+name, func() dense {
 		w := matrixOf(weight())
-		return newDense(p.file, w, p.bias(name, w.Rows))
+		return x.w.net.newDense(w, p.bias(name, w.Rows))
 	})
 	y := x.w.sequence(x.Rows, d.weight.Columns)
 	cpu.Product{Bias: d.bias, Then: then}.Multiply(y.Matrix, x.Matrix, d.weight)
@@ -196,5 +197,16 @@ func (x eager) replace(block func() sequence) sequence {
 	y := block().(eager)
 	x.Rows = y.Rows
 	x.Set(y.Matrix)
+	return x
+}
+
+// inParts takes so few rows at a time that what the block makes of them stays in the cache.
+func (x eager) inParts(block func(sequence) sequence) sequence {
+	const most = 144
+	parts := (x.Rows + most - 1) / most
+	for i := range parts {
+		first, end := i*x.Rows/parts, (i+1)*x.Rows/parts
+		block(eager{x.SliceRows(first, end-first), x.w})
+	}
 	return x
 }

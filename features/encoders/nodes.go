@@ -92,3 +92,5 @@ func (x node) times(p params, name string) sequence {
 func (x node) needed() sequence { return x }
 
 func (x node) replace(block func() sequence) sequence { return block() }
+
+func (x node) inParts(block func(sequence) sequence) sequence { return block(x) }

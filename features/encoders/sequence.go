@@ -31,6 +31,8 @@ type sequence interface {
 	needed() sequence
 	// replace returns what a block makes, and gives up the receiver and all else that the block made.
 	replace(block func() sequence) sequence
+	// inParts applies a block that treats each row alone, and that writes over what it is given.
+	inParts(block func(sequence) sequence) sequence
 }
 
 // in returns the tensors whose names start with a prefix.

@@ -31,7 +31,7 @@ func (t transformer) encode(p params, x sequence) sequence {
 			}
 			return t.attend(p, x, x)
 		})
-		x = t.residual(p, 1, x, t.feedForward)
+		x = x.inParts(func(x sequence) sequence { return t.residual(p, 1, x, t.feedForward) })
 	}
 	return x
 }
