@@ -67,6 +67,16 @@ func rows() []row {
 		{"Video to `mflf` features", "3 clips", 2, 2, clipFeatures(3)},
 		{"`movement`", "3 clips, 735 frames", 2, 1.25, movement(1)},
 		{"`movement`", "18 clips, 4,410 frames", 2, 1.25, movement(6)},
+		{"`text`", "100 transcripts", 2, 1.25, encoded("text", 100)},
+		{"`text`", "2,000 transcripts", 2, 1.25, encoded("text", 2000)},
+		{"`speech`", "2 recordings of 15 s", 2, 1.25, encoded("speech", 2)},
+		{"`speech`", "16 recordings of 15 s", 2, 1.25, encoded("speech", 16)},
+		{"`transcript`", "2 recordings of 15 s", 2, 1.25, encoded("transcript", 2)},
+		{"`transcript`", "12 recordings of 15 s", 2, 1.25, encoded("transcript", 12)},
+		{"`frames`", "2 videos of 15 s", 2, 1.25, encoded("frames", 2)},
+		{"`frames`", "6 videos of 15 s", 2, 1.25, encoded("frames", 6)},
+		{"A folder of videos, to the table", "4 videos of 15 s", 2, 1.25, folder(4)},
+		{"A folder of videos, to the table", "8 videos of 15 s", 2, 1.25, folder(8)},
 	}
 }
 
