@@ -104,6 +104,8 @@ func (x *exporter) writeSamples(name string, levels []aggregation.Level) {
 				packed[from] = fmt.Sprintf("recordings/%d%s", len(packed), filepath.Ext(from))
 				if _, err := os.Stat(from); errors.Is(err, fs.ErrNotExist) {
 					gone++
+				} else if s.Recoded && from == s.TranscriptFile { // the bundle's study is all UTF-8
+					x.bytes(inStudy(tablesDir, packed[from]), zip.Deflate, []byte(s.Transcript))
 				} else {
 					x.copy(inStudy(tablesDir, packed[from]), from, ordinaryFile)
 				}

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	traitInName  = regexp.MustCompile(`extr[ao]ver|agreeabl|conscientious|neuroti|^(value|label|self|bfi2?)?openness|openmind|negativeemotionality|emotionalstability|^(value)?interview$`)
+	traitInName  = regexp.MustCompile(`extr[ao]ver|agreeabl|conscientious|neuroti|^(value|label|self|bfi2?)?openness|openmind|negativeemotionality|emotionalstability|honestyhumility|^(value)?interview$`)
 	rowNumbers   = regexp.MustCompile(`^(|unnamed\d+|index|x|row|fold)$`)
 	smileColumns = []string{smileID, "frameIndex", "frameTime"}
 )
@@ -73,9 +73,10 @@ const manyScales = 4
 // study's targets: a trait is the mean of its facets and items, whether or not the study uses those.
 func (l *loader) labelTest(header []string) func(column string) bool {
 	names := slices.Clone(l.labelColumns)
-	if l.Key != nil {
-		for _, level := range aggregation.Levels {
-			names = append(names, l.Key.Targets(level)...)
+	stated, _ := aggregation.Builtin(l.exp.Data.Inventory) // of ready scores, it has more scales than the study's key
+	for _, key := range []*aggregation.Key{l.Key, stated} {
+		if key != nil {
+			names = slices.Concat(names, key.Targets(aggregation.Trait), key.Targets(aggregation.Facet), key.Targets(aggregation.Nuance))
 		}
 	}
 	names = append(names, survey.NamedItems(header)...)

@@ -33,12 +33,13 @@ func TestPartsOfALabelAreNoFeatures(t *testing.T) {
 		people, beside []string
 		want           []string
 	}{
-		"some facets":                {"", facets[:14], facets[:14], own},
-		"facets that are not used":   {"", facets, facets, own},
-		"items that are not read":    {aggregation.Scores, Numbered("bfi%d", 60), Numbered("bfi%d", 60), own},
-		"items among features alone": {"", nil, Numbered("BFI_%d", 44), own},
-		"word counts":                {"", nil, []string{"anxiety", "trust"}, []string{"anxiety", "loudness", "pauses", "trust"}},
-		"numbered features":          {aggregation.Scores, Numbered("x%d", 60), Numbered("x%d", 60), slices.Concat(own, Numbered("x%d", 60))},
+		"some facets":                  {"", facets[:14], facets[:14], own},
+		"facets that are not used":     {"", facets, facets, own},
+		"items that are not read":      {aggregation.Scores, Numbered("bfi%d", 60), Numbered("bfi%d", 60), own},
+		"items among features alone":   {"", nil, Numbered("BFI_%d", 44), own},
+		"facets of a stated inventory": {"ipip-neo-120", nil, []string{"morality", "orderliness"}, own},
+		"word counts":                  {"", nil, []string{"anxiety", "trust"}, []string{"anxiety", "loudness", "pauses", "trust"}},
+		"numbered features":            {aggregation.Scores, Numbered("x%d", 60), Numbered("x%d", 60), slices.Concat(own, Numbered("x%d", 60))},
 	} {
 		study, err := files{"participants.csv": table(traits, c.people), "features.csv": table(own, c.beside)}.load(t, func(e *spec.Experiment) {
 			e.Data.Inventory = c.inventory

@@ -177,6 +177,7 @@ func (l *loader) joinLabels() {
 	clips := map[*Participant][]*Sample{}
 	for i := range l.Samples {
 		s := &l.Samples[i]
+		s.Recoded = s.TranscriptFile != "" && l.exp.Data.Encoding != ""
 		switch p := l.Participant(s.Participant); {
 		case p == nil:
 		case l.Unit == job.PerParticipant:

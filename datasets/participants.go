@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -86,9 +87,11 @@ func (l *loader) personReader(t *survey.Table) func() bool {
 			}
 		}
 		p.Gender = genderOf(t.Optional(gender), missing)
-		if p.Age, ok = missing.Number(t.Reader, age); !ok || p.Age < 0 || p.Age > 120 {
+		p.Age, ok = missing.Number(t.Reader, age)
+		class := t.Labels(age)[p.Age] // such as 1 for "18 to 24"
+		if !ok || class != "" || p.Age < 0 || p.Age > 120 {
 			p.Age = math.NaN()
-			l.oddAges = append(l.oddAges, fmt.Sprintf("%q on line %d", t.Raw(age), t.Line()))
+			l.oddAges = append(l.oddAges, fmt.Sprintf("%q on line %d", cmp.Or(class, t.Raw(age)), t.Line()))
 		}
 		readText(p.ID)
 		l.Participants = append(l.Participants, p)

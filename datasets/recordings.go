@@ -149,7 +149,7 @@ func (l *loader) attach(s *Sample, column string, c clip) error {
 	_, err := os.Stat(path)
 	switch {
 	case err == nil && column == spec.Transcript:
-		s.Transcript, err = ReadTranscript(path)
+		s.Transcript, err = readTranscript(path, tablesOf(l.exp))
 	case err == nil || l.NoRecordings || l.Gone != nil && l.Gone(s.ID, path):
 		return nil
 	case c.gone:

@@ -57,6 +57,7 @@ type Sample struct {
 	OpenFace, Audio, Video   string                          // absolute paths
 	Transcript               string                          // the words
 	TranscriptFile           string                          // the absolute path that they were read from, if any; where it is gone, Transcript is empty
+	Recoded                  bool                            // that file was read in a stated encoding, so its bytes alone do not give the words
 	Span                                                     // the part of the recordings that counts
 	Sound                    Sound                           // the track and channel that count
 	Labels                   map[aggregation.Level][]float64 // the participant's, or the clip's own; nil if there are none

@@ -1,15 +1,11 @@
 package datasets
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/traitfold/traitfold/tabular"
@@ -20,13 +16,18 @@ func NamesTranscript(cell string) bool { return strings.HasSuffix(strings.ToLowe
 
 // ReadTranscript reads a text file as the cell of a table is read: in UTF-8, or UTF-16 with its mark, without the space
 // around it, and with accents composed.
-func ReadTranscript(path string) (string, error) {
+func ReadTranscript(path string) (string, error) { return readTranscript(path, tabular.Options{}) }
+
+func readTranscript(path string, o tabular.Options) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	decoded, err := o.Decode(file)
+	if err != nil {
+		return "", err
+	}
 	text, err := io.ReadAll(io.LimitReader(decoded, tabular.MaxRowBytes+1))
 	switch {
 	case err != nil:
@@ -34,10 +35,15 @@ func ReadTranscript(path string) (string, error) {
 	case len(text) > tabular.MaxRowBytes:
 		return "", fmt.Errorf("%s is over the limit of %d MiB; name the transcript of one sample",
 			path, tabular.MaxRowBytes>>20)
-	case !utf8.Valid(text) || bytes.Contains(text, []byte{0}):
-		return "", fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", path)
 	}
 	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	number := 0
+	for line := range strings.Lines(lines) {
+		number++
+		if o.Garbled(line) || strings.Contains(line, "\x00") {
+			return "", o.NotText(path, number)
+		}
+	}
 	return norm.NFC.String(strings.TrimSpace(lines)), nil
 }
 
@@ -51,7 +57,7 @@ func (l *loader) transcript(r *tabular.Reader, column int, sample, dir string) (
 	if !found {
 		return "", path
 	}
-	text, err := ReadTranscript(path)
+	text, err := readTranscript(path, tablesOf(l.exp))
 	if err != nil {
 		r.CellErrorf(column, "%v", err)
 	}

@@ -34,7 +34,13 @@ func TestATranscriptCellMayNameAFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, err = Load(exp)
-	Mentions(t, err, "s.csv:2: column transcript", "one.txt is not UTF-8 text")
+	Mentions(t, err, "s.csv:2: column transcript", "one.txt:1: this is not UTF-8 text", "with data.encoding")
+	exp.Data.Encoding = "windows-1252"
+	s, err = Load(exp)
+	if err != nil || s.Samples[0].Transcript != "Olé" || !s.Samples[0].Recoded {
+		t.Fatal(s, err)
+	}
+	exp.Data.Encoding = ""
 
 	if err := os.Remove(one); err != nil {
 		t.Fatal(err)

@@ -144,9 +144,9 @@ func Has(s datasets.Sample, columns ...string) bool {
 }
 
 // Typed returns a transcript that stands in the samples file itself, for a piece's settings. One that lies in a file
-// is among the piece's sources instead.
+// is among the piece's sources instead, unless it depends on a stated encoding too.
 func Typed(s datasets.Sample) string {
-	if s.TranscriptFile != "" {
+	if s.TranscriptFile != "" && !s.Recoded {
 		return ""
 	}
 	return Cell(s, spec.Transcript)

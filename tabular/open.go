@@ -121,6 +121,7 @@ func (o Options) OpenFunc(path string, fit func(names []string) float64) (*Reade
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	r := &Reader{Path: path, file: file, options: o}
+	r.named, _ = file.(namedFile)
 	if book, ok := file.(*workbook); ok {
 		r.Sheets = book.file.GetSheetList()
 	}

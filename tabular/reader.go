@@ -38,6 +38,8 @@ type Reader struct {
 	MayEndShort bool
 
 	file      tableFile
+	named     namedFile // the file, if it may have labels
+	worded    []int     // the columns of UseLabels
 	rows      rowSource
 	folded    map[string][]int
 	row       []string
@@ -94,6 +96,7 @@ func (r *Reader) Next() bool {
 		case r.second.isHeader && r.line == r.second.line:
 		case r.isData() && r.fits():
 			if r.count++; r.count <= MaxRows {
+				r.applyLabels()
 				return true
 			}
 			r.Errorf("%v", errRows)
@@ -165,15 +168,6 @@ func (r *Reader) Text(column int) string {
 		r.CellErrorf(column, "the cell is not text") // for which Close gives an EncodingError
 	}
 	return strings.Clone(norm.NFC.String(Unescape(cell)))
-}
-
-// Labels returns the words that an SPSS or Stata file gives to a column's numbers, or nil. Raw and Number give the
-// numbers, which need not be what the words mean: 1 may be "agree strongly".
-func (r *Reader) Labels(column int) map[float64]string {
-	if file, ok := r.file.(namedFile); ok && column >= 0 {
-		return file.labels(column)
-	}
-	return nil
 }
 
 // Optional is Text, but empty where the cell spells a missing value, such as NA.

@@ -23,4 +23,6 @@ func (r *Reader) Row() Row { return Row{slices.Clone(r.row), r.line} }
 func (r *Reader) Revisit(row Row) { r.row, r.line = row.Cells, row.Line }
 
 // Rehead gives the table other columns, for a caller that has read it to the end and revisits rows of its own making.
-func (r *Reader) Rehead(names []string) { r.Header, r.Second, r.folded = names, nil, foldAll(names) }
+func (r *Reader) Rehead(names []string) {
+	r.Header, r.Second, r.folded, r.named = names, nil, foldAll(names), nil
+}

@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -81,4 +82,25 @@ func (v *variable) value(cell string) string {
 		return v.numbers[x]
 	}
 	return cell
+}
+
+// Labels returns the words that an SPSS or Stata file gives to a column's numbers, or nil. Raw and Number give the
+// numbers, which need not be what the words mean: 1 may be "agree strongly".
+func (r *Reader) Labels(column int) map[float64]string {
+	if r.named == nil || column < 0 {
+		return nil
+	}
+	return r.named.labels(column)
+}
+
+// UseLabels puts a column's labels in place of its numbers, in the rows to come. A number without one becomes text that
+// says so, since it is not on the labels' scale.
+func (r *Reader) UseLabels(column int) { r.worded = append(r.worded, column) }
+
+func (r *Reader) applyLabels() {
+	for _, column := range r.worded {
+		if code, ok := parseFinite(r.Raw(column)); ok {
+			r.row[column] = cmp.Or(r.Labels(column)[code], r.row[column]+" (no label)")
+		}
+	}
 }

@@ -56,7 +56,7 @@ func (k *keeper) next() bool {
 // fails compares cells whatever their letter case and spaces, and numbers by their values.
 func (k *keeper) fails(column int) bool {
 	cell := k.Text(column)
-	x, _ := tabular.ParseNumber(cell)
+	x, _ := tabular.ParseNumber(k.Raw(column)) // the code, where the cell has a label
 	return !slices.ContainsFunc(k.keep[column], func(value string) bool {
 		y, _ := tabular.ParseNumber(value)
 		return x == y || tabular.Plain(value) == tabular.Plain(cell)

@@ -28,6 +28,7 @@ type longAnswer struct {
 // The other columns stay if they have one value for each person.
 func (t *Table) pivot(id, item, answer int) {
 	t.Long = map[string]string{spec.Item: t.NameOf(item), spec.Answer: t.NameOf(answer)}
+	t.refuseDoubted(answer)
 	people, questions, varies := t.gather(id, item, answer)
 	varies[item], varies[answer] = true, true
 	var others []int
@@ -45,6 +46,7 @@ func (t *Table) pivot(id, item, answer int) {
 	}
 	idName := t.Name(id)
 	t.Rehead(header)
+	t.doubted = nil
 	t.roles, t.keep = map[string]int{spec.Participant: slices.Index(others, id), spec.Item: -1, spec.Answer: -1}, nil
 	t.ahead, t.preview, t.previewed, t.lines = nil, nil, false, map[int][]int{}
 	t.source = func() bool {
@@ -85,6 +87,11 @@ func (t *Table) gather(id, item, answer int) (people []*respondent, questions []
 			p = &respondent{row: tabular.Row{Cells: make([]string, len(t.Header)), Line: row.Line}}
 			byID[name], people = p, append(people, p)
 		}
+		for column := range row.Cells {
+			if t.Labels(column) != nil && column != answer {
+				row.Cells[column] = t.Text(column)
+			}
+		}
 		for column := range t.Header {
 			if cell := row.Cell(column); tabular.IsMissing(p.row.Cells[column]) {
 				p.row.Cells[column] = cell
@@ -103,7 +110,11 @@ func (t *Table) gather(id, item, answer int) (people []*respondent, questions []
 				mostQuestions, t.o.setting("keep"))
 			return nil, nil, varies
 		}
-		p.answers = append(p.answers, longAnswer{index[question], row.Line, t.Text(answer)})
+		text := t.Text(answer)
+		if t.Labels(answer) != nil {
+			text = row.Cell(answer) // as weighValueLabels has left it
+		}
+		p.answers = append(p.answers, longAnswer{index[question], row.Line, text})
 	}
 	return people, questions, varies
 }

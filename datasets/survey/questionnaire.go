@@ -94,6 +94,7 @@ func (t *Table) ReadAnswers(items *Items, visit func() bool) (*Questionnaire, er
 		q.Notes = append(q.Notes, fmt.Sprintf("columns %s are past the %s's last item, and are not read",
 			tabular.List(t.names(items.extra)), q.Key.Title))
 	}
+	t.refuseDoubted(items.columns...)
 	cells, id := newAnswerReader(t, items.reading), t.ID()
 	answered := func(column int) bool { return !tabular.IsMissing(t.Raw(column)) }
 	nameless := 0

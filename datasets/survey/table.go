@@ -26,6 +26,8 @@ type Table struct {
 	taken map[int]bool     // the columns of the labels
 	keep  map[int][]string // the values that count, by column
 
+	doubted map[int]string // by column, how its value labels contradict its numbers
+
 	source    func() bool // moves to the next row that counts
 	ahead     []tabular.Row
 	preview   []tabular.Row
@@ -54,6 +56,7 @@ func Open(path string, o Options) (*Table, error) {
 	}
 	t.roles, t.source = map[string]int{}, t.Reader.Next
 	t.findKept()
+	t.weighValueLabels()
 	for _, name := range slices.Sorted(maps.Keys(o.Columns)) {
 		t.inSecond(o.Columns[name]) // which shows a second header before any row is read
 	}
