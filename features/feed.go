@@ -305,5 +305,9 @@ func (f *Feed) Phrase() string {
 	for _, in := range f.Inputs {
 		phrases = append(phrases, in.Phrase+" ("+in.Missing()+")")
 	}
+	if last := len(phrases) - 1; last > 1 { // they may have commas of their own
+		phrases[last] = "and " + phrases[last]
+		return strings.Join(phrases, "; ") + f.automaticPhrase()
+	}
 	return english.And(phrases) + f.automaticPhrase()
 }

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"math"
 	"slices"
 
 	"github.com/traitfold/traitfold/internal/lists"
@@ -27,16 +26,27 @@ func NonZero(row []float64, room []int32) Cells {
 	n := 0
 	for j, x := range row {
 		room[n], row[n] = int32(j), x
-		n += int(min(math.Float64bits(x)<<1, 1)) // 1 unless x is ±0, with no branch to guess wrongly
+		n += lists.Count(x != 0)
 	}
 	return Cells{slices.Clone(room[:n]), slices.Clone(row[:n])}
 }
 
 // Between shares the cells of a range of the columns. They keep their places.
 func (c Cells) Between(from, to int) Cells {
-	first, _ := slices.BinarySearch(c.Places, int32(from))
-	end, _ := slices.BinarySearch(c.Places, int32(to))
+	first, end := c.before(from), c.before(to)
 	return Cells{c.Places[first:end], c.Values[first:end]}
+}
+
+// before counts the cells before a column.
+func (c Cells) before(column int) int {
+	if column == 0 || len(c.Places) == 0 {
+		return 0
+	}
+	if int(c.Places[len(c.Places)-1]) < column {
+		return len(c.Places)
+	}
+	n, _ := slices.BinarySearch(c.Places, int32(column))
+	return n
 }
 
 // Dense returns the row with its zeros. It shares the values of one that leaves none out.

@@ -1,5 +1,7 @@
 package forest
 
+import "github.com/traitfold/traitfold/internal/lists"
+
 // Most rows of a sparse feature, such as an n-gram, are in its lowest range. The few above it are enough to tell that
 // the feature has no better split than one already found, which is so for nearly all.
 
@@ -33,7 +35,7 @@ func (g *grower) dismiss(feature int, draws []draw, total, gain float32) (dismis
 	for _, row := range rare {
 		seat := seats[row]
 		found[n] = seat
-		n += int(-seat >> 31) // 1 unless seat is 0, with no branch to guess wrongly
+		n += lists.Count(seat != 0)
 	}
 	if n == len(draws) {
 		return false, false

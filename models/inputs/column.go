@@ -6,6 +6,8 @@ import (
 	"sort"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/traitfold/traitfold/internal/lists"
 )
 
 // column is the known values of one feature, and room to work on them. Its zeros are only counted.
@@ -136,7 +138,7 @@ func (c *column) within(centre, distance float64) (n int) {
 		n = c.zeros
 	}
 	for _, x := range c.values {
-		n += one(math.Abs(x-centre) <= distance)
+		n += lists.Count(math.Abs(x-centre) <= distance)
 	}
 	return n
 }
@@ -145,7 +147,7 @@ func (c *column) within(centre, distance float64) (n int) {
 func (c *column) median() float64 {
 	rank, negative := (len(c.values)+c.zeros-1)/2, 0
 	for _, x := range c.values {
-		negative += one(x < 0)
+		negative += lists.Count(x < 0)
 	}
 	switch {
 	case rank >= negative+c.zeros:
@@ -154,41 +156,8 @@ func (c *column) median() float64 {
 		return 0
 	}
 	c.room = append(c.room[:0], c.values...)
-	return ranked(c.room, rank)
-}
-
-// ranked returns what would stand at a place if the values were sorted, and overwrites them. It is Hoare's selection,
-// without a branch on any one value, which the processor would guess wrongly half the time.
-func ranked(values []float64, rank int) float64 {
-	for range 64 { // an unlucky order is sorted after all
-		pivot, below, above := values[len(values)/2], 0, 0
-		for _, x := range values {
-			below += one(x < pivot)
-			above += one(x > pivot)
-		}
-		side := -1.0
-		switch {
-		case rank >= len(values)-above:
-			side, rank = 1, rank-(len(values)-above)
-		case rank >= below:
-			return pivot
-		}
-		kept := 0
-		for _, x := range values {
-			values[kept] = x
-			kept += one(side*x > side*pivot)
-		}
-		values = values[:kept]
-	}
-	slices.Sort(values)
-	return values[rank]
-}
-
-func one(is bool) int {
-	if is {
-		return 1
-	}
-	return 0
+	lists.PartitionAt(c.room, rank)
+	return c.room[rank]
 }
 
 // appendDistances appends the distances of sorted values from their lower median, in ascending order.

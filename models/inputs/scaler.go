@@ -79,7 +79,10 @@ func (s *Scaler) Zeros() []float64 {
 // Put standardises some cells into their places in a row, which should hold Zeros in the others.
 func (s *Scaler) Put(row []float64, cells job.Cells) {
 	for i, j := range cells.Places {
-		row[j] = standard(cells.Values[i], int(j), s.Mean, s.Factor, s.Limits)
+		row[j] = 0
+		if tame, ok := limitsOf(s.Limits, int(j)).tame(cells.Values[i]); ok && s.Factor[j] != 0 {
+			row[j] = (tame - s.Mean[j]) * s.Factor[j]
+		}
 	}
 }
 

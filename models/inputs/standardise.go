@@ -77,28 +77,31 @@ func factorOf[F float32 | float64](sd float64) F {
 // Apply standardises a row in place by what Fit gave. A missing or wild value becomes the mean, and so 0.
 // Weights of version 1 have no limits, and scale any value as it is.
 func Apply[F float32 | float64](row, mean, factor []F, limits []Limits) {
+	mean, factor = mean[:len(row)], factor[:len(row)]
 	for j, x := range row {
-		row[j] = standard(x, j, mean, factor, limits)
+		row[j] = 0
+		if tame, ok := limitsOf(limits, j).tame(float64(x)); ok && factor[j] != 0 {
+			row[j] = (F(tame) - mean[j]) * factor[j]
+		}
 	}
 }
 
-// standard is Apply for a value of column j.
-func standard[F float32 | float64](x F, j int, mean, factor []F, limits []Limits) F {
-	if math.IsNaN(float64(x)) {
-		return 0
+var unlimited = Limits{Fence: math.Inf(1), Low: math.Inf(-1), High: math.Inf(1)}
+
+func limitsOf(limits []Limits, column int) *Limits {
+	if limits == nil {
+		return &unlimited
 	}
-	if limits != nil {
-		l := &limits[j]
-		if factor[j] == 0 || l.wild(float64(x)) {
-			return 0
-		}
-		x = cut(x, F(l.Low), F(l.High))
-	}
-	return (x - mean[j]) * factor[j]
+	return &limits[column]
+}
+
+// tame cuts a value to the range, and reports whether it counts, being neither missing nor wild.
+func (l *Limits) tame(x float64) (float64, bool) {
+	return cut(x, l.Low, l.High), math.Abs(x-l.Median) <= l.Fence
 }
 
 // cut is min(max(x, low), high), and quicker for having no NaN to mind.
-func cut[F float32 | float64](x, low, high F) F {
+func cut(x, low, high float64) float64 {
 	switch {
 	case x < low:
 		return low

@@ -57,7 +57,10 @@ func (f *factored) need(rows []int) {
 // misses returns, for a range of the targets, by how much a fit without some rows falls short of their labels.
 func (f *factored) misses(rows []int, from, to int) (Matrix, error) {
 	b := f.b.Rows(rows)
-	first := leadingZeros(b)
+	first := 0
+	if f.dual { // B is triangular
+		first = slices.Min(rows)
+	}
 	products := Product(slices.Concat(b, f.half[from:to]).Columns(first, b.Width()), b.Columns(first, b.Width()))
 	m, residuals := products[:len(b)], products[len(b):]
 	for i, row := range m {

@@ -12,7 +12,7 @@ import (
 const (
 	// A product packs panelRows rows of its second matrix at a time, panelDepth columns of which the caches hold.
 	panelRows  = kernels.PanelWidth
-	panelDepth = 256
+	panelDepth = 512
 	stripRows  = kernels.StripRows
 )
 
@@ -99,8 +99,11 @@ func (m Matrix) Mirror() {
 func leadingZeros(m Matrix) int {
 	zeros := m.Width()
 	for _, row := range m {
-		if at := slices.IndexFunc(row[:zeros], func(x float64) bool { return x != 0 }); at >= 0 {
-			zeros = at
+		for j, x := range row[:zeros] {
+			if x != 0 {
+				zeros = j
+				break
+			}
 		}
 	}
 	return zeros
@@ -142,7 +145,7 @@ func (w *workspace) pack(panel Matrix, from, to int) []kernels.Line {
 // unpack undoes pack.
 func unpack(panel Matrix, from int, lines []kernels.Line) {
 	for part := range slices.Chunk(lines, 64) { // which the first cache holds
-		for j, row := range panel[:min(len(panel), panelRows)] {
+		for j, row := range panel {
 			row = row[from:][:len(part)]
 			for k := range part {
 				row[k] = part[k][j]

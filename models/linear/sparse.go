@@ -1,6 +1,8 @@
 package linear
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/traitfold/traitfold/internal/lists"
@@ -135,11 +137,13 @@ func (s Sparse) AddLowerGram(sum Matrix, times float64) {
 
 // inParts visits the rows' cells in each range of sparseDepth columns.
 func (s Sparse) inParts(visit func(rows []job.Cells, from, to int)) {
-	rows := make([]job.Cells, len(s.Rows))
+	rows, rests := make([]job.Cells, len(s.Rows)), slices.Clone(s.Rows)
 	for from := 0; from < s.Width; from += sparseDepth {
 		to := min(from+sparseDepth, s.Width)
-		for i, row := range s.Rows {
-			rows[i] = row.Between(from, to)
+		for i, rest := range rests {
+			rows[i] = rest.Between(0, to)
+			taken := len(rows[i].Places)
+			rests[i] = job.Cells{Places: rest.Places[taken:], Values: rest.Values[taken:]}
 		}
 		visit(rows, from, to)
 	}

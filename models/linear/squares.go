@@ -111,7 +111,7 @@ func (s *system) formPrimal(x Matrix) {
 	s.x = x.Rows(s.rows)
 	s.mean = s.x.Mean()
 	s.product, s.right = NewMatrix(len(s.mean), len(s.mean)), NewMatrix(len(s.y), len(s.mean))
-	const atOnce = 2 * panelDepth // rows, so that X is never copied whole
+	const atOnce = panelDepth // rows, so that X is never copied whole
 	for first := 0; first < len(s.x); first += atOnce {
 		end := min(first+atOnce, len(s.x))
 		columns := s.x[first:end].Less(s.mean).T()
