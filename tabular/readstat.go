@@ -66,7 +66,7 @@ func (f *statFormat) open(content io.Reader, size int64) (tableFile, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	c := conversion{program: program, dir: dir, input: "table" + f.extension}
+	c := conversion{program: program, dir: dir, input: "data" + f.extension}
 	if err := c.save(content); err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (c conversion) convert() (*statFile, error) {
 	if err := cmp.Or(err, checkStatSize(statStated, said)); err != nil {
 		return nil, err
 	}
-	said, err = c.run(c.program, c.input, "table.xlsx")
+	said, err = c.run(c.program, c.input, "data.xlsx")
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func (c conversion) convert() (*statFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	converted, err := os.Open(filepath.Join(c.dir, "table.xlsx"))
+	converted, err := os.Open(filepath.Join(c.dir, "data.xlsx"))
 	if err != nil {
 		return nil, err
 	}
