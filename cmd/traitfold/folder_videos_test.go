@@ -81,18 +81,19 @@ func TestWalkOfAStudentWithVideosAndOfAColleague(t *testing.T) {
 	l.env = append(l.env, "TRAITFOLD_WEIGHTS="+testenv.File(t, "weights"))
 	l.cutClips()
 	random := rand.New(rand.NewPCG(1, 4))
-	survey := "ResponseId,participant"
+	names := []string{"ResponseId", "Q1"}
 	for item := range 60 {
-		survey += fmt.Sprint(",bfi", item+1)
+		names = append(names, fmt.Sprint("Q2_", item+1))
 	}
+	survey := qualtricsHeader(names, "Response ID,Your number"+strings.Repeat(",I am someone who", 60))
 	for i := range 25 {
-		survey += fmt.Sprintf("\nR_%d,p%d,%s", i, i+1, strings.Join(demo.NewPerson(random).Answers, ","))
+		survey += fmt.Sprintf("R_%d,p%d,%s\n", i, i+1, strings.Join(demo.NewPerson(random).Answers, ","))
 	}
-	l.write("study/synthetic survey.csv", survey+"\n")
+	l.write("study/synthetic survey.csv", survey)
 
 	lines := commandLines(l.tutorial("Your own study", "sh"))
 	stdout, said := l.run(0, strings.Fields(lines[0])[1:]...)
-	l.contains(stdout+said, "24 videos", "videos/{participant}_interview.mp4", "having no recording (1): p25")
+	l.contains(stdout+said, "24 videos", "Q1 is taken as the id", "videos/{participant}_interview.mp4", "having no recording (1): p25")
 
 	const miniLM, whisper = "sentence-transformers/all-MiniLM-L6-v2", "openai/whisper-tiny"
 	small := "\ninputs:" +
@@ -117,7 +118,7 @@ func TestWalkOfAStudentWithVideosAndOfAColleague(t *testing.T) {
 	}
 	l.contains(printed, "Table I", "auto trait", "ridge facet", "were automatic", "(synthetic data)",
 		"preview/p1.png", "new.mp4")
-	l.contains(l.read(l.path("study/runs/study/report.html")), "24 people", "In brief", "Whisper")
+	l.contains(l.read(l.path("study/runs/study/report.html")), "24 people", "In brief", "were automatic")
 	l.handOn()
 
 	// The models in init's comments run as they stand there, but for their epochs and the text's encoder.

@@ -45,6 +45,12 @@ func (l lab) say(args ...string) string {
 	return strings.Join(strings.Fields(stdout), " ")
 }
 
+// qualtricsHeader is the three rows with which Qualtrics starts an export.
+func qualtricsHeader(names []string, questions string) string {
+	ids := `"{""ImportId"":""` + strings.Join(names, `""}","{""ImportId"":""`) + `""}"`
+	return strings.Join(names, ",") + "\n" + questions + "\n" + ids + "\n"
+}
+
 // writeSurvey writes a synthetic Qualtrics export, and a table of features that follow the traits, into a folder.
 func (l lab) writeSurvey(dir string) {
 	random := rand.New(rand.NewPCG(3, 4))
@@ -55,8 +61,7 @@ func (l lab) writeSurvey(dir string) {
 	for column := range 12 {
 		features += fmt.Sprint(",f", column) // f1 to f10 look like the items of a short inventory
 	}
-	survey := strings.Join(names, ",") + "\nStart Date,Progress,Response ID" + strings.Repeat(",I am someone who", 60) +
-		"\n\"{\"\"ImportId\"\":\"\"" + strings.Join(names, `""}","{""ImportId"":""`) + "\"\"}\"\n"
+	survey := qualtricsHeader(names, "Start Date,Progress,Response ID"+strings.Repeat(",I am someone who", 60))
 	for i := range 120 {
 		person := demo.NewPerson(random)
 		survey += fmt.Sprintf("2026-05-04 10:00,100,R_%d,%s\n", i, strings.Join(person.Answers, ","))
