@@ -188,7 +188,9 @@ func TestWalkOfALab(t *testing.T) {
 
 	part := []string{"run", ".", "--task", "talk", "--fold", first["fold"], "--level", first["trained"]}
 	l.run(0, part...)
-	l.equal("the trial from before the interruption", l.rows("trials", "mult")[0]["seconds"], first["seconds"])
+	// Its seconds, to the nanosecond, show that the trial from before the interruption was kept.
+	l.contains(l.columns("trials", "mult", "trained", "fold", "trial", "seconds"),
+		strings.Join([]string{first["trained"], first["fold"], first["trial"], first["seconds"], "\n"}, " "))
 	l.contains(l.say("table", "."), "mult read what the extractor face made", "spectral maps of the sound")
 	trained := l.columns("trials", "mult", "fold", "trial", "status", "loss", "seconds")
 
