@@ -49,9 +49,11 @@ func (r Refusal) Error() string {
 }
 
 // Gate runs the checks that need no predictions, tells of their warnings, and refuses their failures.
-func (s Subject) Gate(note func(string)) error {
+// It says whether the subject is Cleared, which one with an accepted failure is not.
+func (s Subject) Gate(note func(string)) (cleared bool, err error) {
 	var failed []Finding
-	for _, f := range Before(s) {
+	findings := Before(s)
+	for _, f := range findings {
 		switch {
 		case f.Status == Fail && !s.accepts(f.Check):
 			failed = append(failed, f)
@@ -60,9 +62,9 @@ func (s Subject) Gate(note func(string)) error {
 		}
 	}
 	if failed == nil {
-		return nil
+		return !slices.ContainsFunc(findings, func(f Finding) bool { return f.Status == Fail }), nil
 	}
-	return Refusal{failed, s.File}
+	return false, Refusal{failed, s.File}
 }
 
 // Caveats returns a warning for each check that fails, accepted or not. They belong under every table, and since

@@ -35,10 +35,11 @@ func (e *Experiment) Plan(ctx context.Context, pick Selection, settings runners.
 func (e *Experiment) Identify(ctx context.Context, pick Selection, settings runners.Settings, note func(string)) (
 	[]*Search, error,
 ) {
-	if err := e.Subject().Gate(note); err != nil {
+	cleared, err := e.Subject().Gate(note)
+	if err != nil {
 		return nil, err
 	}
-	e.cleared = len(e.Spec.Accept) == 0
+	e.cleared = cleared
 	searches := e.Picked(pick)
 	environments := map[*Model]results.Environment{}
 	var problems []error
