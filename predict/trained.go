@@ -16,7 +16,6 @@ import (
 	"github.com/traitfold/traitfold/internal/seal"
 	"github.com/traitfold/traitfold/job"
 	"github.com/traitfold/traitfold/models"
-	"github.com/traitfold/traitfold/models/linear"
 	"github.com/traitfold/traitfold/runners"
 	"github.com/traitfold/traitfold/spec"
 )
@@ -82,20 +81,9 @@ func (t *Trained) Predict(ctx context.Context, of *job.Data) (predicted job.Tabl
 }
 
 // Terms returns the model as a sum over the columns of a job's features table, or nil if it is no such sum.
-func (t *Trained) Terms(of *job.Data) (terms *linear.Terms, err error) {
+func (t *Trained) Terms(of *job.Data) (terms *models.Terms, err error) {
 	defer recoverInto(&err)
-	if t.model.Kind == spec.Command || t.kind.Network {
-		return nil, nil
-	}
-	model, err := t.kind.Open(t.unlabelled(of))
-	if err != nil {
-		return nil, err
-	}
-	defer model.Close()
-	if sum, ok := model.(*linear.Model); ok {
-		return sum.Terms(t.order)
-	}
-	return nil, nil
+	return t.kind.Terms(t.unlabelled(of), t.order)
 }
 
 // far measures a job's test samples against the training part. It gives nil for a model that cannot.

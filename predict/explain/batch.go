@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/traitfold/traitfold/job"
-	"github.com/traitfold/traitfold/models/linear"
+	"github.com/traitfold/traitfold/models"
 )
 
 // batch asks any model about copies of the test units, in a job. Each copy is a person of its own.
@@ -33,7 +33,7 @@ func (b *batch) ask(ctx context.Context, swaps []*swap) error {
 	}
 	rows := predicted.Values
 	for _, s := range swaps {
-		s.predicted = linear.NewMatrix(len(s.copies), len(predicted.Columns))
+		s.predicted = models.NewMatrix(len(s.copies), len(predicted.Columns))
 		for k, c := range s.copies {
 			for _, row := range rows[:len(c.from)] {
 				floats.Add(s.predicted[k], row)

@@ -12,7 +12,7 @@ import (
 	"github.com/traitfold/traitfold/features"
 	"github.com/traitfold/traitfold/internal/lists"
 	"github.com/traitfold/traitfold/job"
-	"github.com/traitfold/traitfold/models/linear"
+	"github.com/traitfold/traitfold/models"
 	"github.com/traitfold/traitfold/predict"
 	"github.com/traitfold/traitfold/spec"
 )
@@ -43,7 +43,7 @@ type fold struct {
 	units     []unit
 	people    [][]int // the rows of each person of the three parts
 
-	z      linear.Matrix // [column][row], standardised
+	z      models.Matrix // [column][row], standardised
 	factor []float64     // 1 / each column's SD
 }
 

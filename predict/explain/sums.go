@@ -5,22 +5,22 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/traitfold/traitfold/models/linear"
+	"github.com/traitfold/traitfold/models"
 )
 
 // sums stands in for a batch where the model is a sum over the columns. It works out only the terms that a swap
 // changes, so the work does not grow with the square of the columns.
 type sums struct {
 	*fold
-	terms     *linear.Terms
-	tested    linear.Matrix // [column][test sample]
-	means     linear.Matrix // [column][unit], of its rows as the model standardises them
-	unchanged linear.Matrix // each unit's prediction
+	terms     *models.Terms
+	tested    models.Matrix // [column][test sample]
+	means     models.Matrix // [column][unit], of its rows as the model standardises them
+	unchanged models.Matrix // each unit's prediction
 	changes   []float64     // room for those of one swap
 }
 
-func newSums(f *fold, terms *linear.Terms) *sums {
-	means, row := linear.NewMatrix(len(f.units), f.columns()), make([]float64, f.columns())
+func newSums(f *fold, terms *models.Terms) *sums {
+	means, row := models.NewMatrix(len(f.units), f.columns()), make([]float64, f.columns())
 	for i, u := range f.units {
 		for _, at := range u.rows {
 			copy(row, f.data.Features.Values[at])
@@ -28,7 +28,7 @@ func newSums(f *fold, terms *linear.Terms) *sums {
 			floats.AddScaled(means[i], 1/float64(len(u.rows)), row)
 		}
 	}
-	tested := linear.Matrix(f.data.Features.Values[f.firstTest:][:len(f.data.Test)])
+	tested := models.Matrix(f.data.Features.Values[f.firstTest:][:len(f.data.Test)])
 	return &sums{fold: f, terms: terms, tested: tested.T(), means: means.T()}
 }
 
@@ -49,7 +49,7 @@ func (s *sums) ask(ctx context.Context, swaps []*swap) error {
 func (s *sums) predict(swap *swap) {
 	terms, width := s.terms.Of(swap.columns), len(swap.columns)
 	s.changes = append(s.changes[:0], make([]float64, width*len(swap.copies))...)
-	changes, row := make(linear.Matrix, len(swap.copies)), make([]float64, width)
+	changes, row := make(models.Matrix, len(swap.copies)), make([]float64, width)
 	tested, means := s.tested.Rows(swap.columns), s.means.Rows(swap.columns)
 	for k, c := range swap.copies {
 		change := s.changes[k*width:][:width]
@@ -66,7 +66,7 @@ func (s *sums) predict(swap *swap) {
 		}
 		changes[k] = change
 	}
-	swap.predicted = linear.Product(changes, terms.Weights)
+	swap.predicted = models.Product(changes, terms.Weights)
 	for k, c := range swap.copies {
 		floats.Add(swap.predicted[k], s.unchanged[c.unit])
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/traitfold/traitfold/internal/lists"
 	"github.com/traitfold/traitfold/job"
+	"github.com/traitfold/traitfold/models"
 	"github.com/traitfold/traitfold/models/inputs"
-	"github.com/traitfold/traitfold/models/linear"
 	"github.com/traitfold/traitfold/search"
 )
 
@@ -41,7 +41,7 @@ type swap struct {
 	slopes  []float64 // by which the latter move, in their own units, for each SD of the part's column
 	x, z    []float64 // that column, as it is and standardised; nil for any other part
 
-	predicted linear.Matrix // for each copy, once the model has been asked
+	predicted models.Matrix // for each copy, once the model has been asked
 }
 
 // copied is one copy of a unit.
@@ -65,7 +65,7 @@ func (f *fold) swaps(parts []part, donors int) []*swap {
 	swaps := lists.Map(parts, func(p part) *swap { return &swap{part: p, columns: slices.Clone(p.Columns)} })
 	ofColumns := slices.DeleteFunc(slices.Clone(swaps), func(s *swap) bool { return !s.isColumn() })
 	own := f.z.Rows(lists.Map(ofColumns, func(s *swap) int { return s.Columns[0] }))
-	for i, products := range linear.Product(own, f.z) {
+	for i, products := range models.Product(own, f.z) {
 		s := ofColumns[i]
 		s.x, s.z = lists.Map(f.data.Features.Values, func(row []float64) float64 { return row[s.Columns[0]] }), own[i]
 		f.link(s, products)
