@@ -38,7 +38,7 @@ func TestSpacesAndOpenSMILE(t *testing.T) {
 		"id value\na 1.5\nb NA\n":                                   "a=1.5 b=NaN",
 		"A title, long\n  id   value\n   a     1,5 \n\"b c\"  -2\n": "a=1.5 b c=-2",
 		"id;frameTime;value\n'a';0.000000;1.5e-03\n":                "a=0.0015",
-		"id,value\n'a',1\n":                                         "'a'=1",
+		"id,value\n'a',1\n'b,2\n":                                   "a=1 'b=2",
 		"id x value\na 1 2\nb  3\n":                                 "t.csv:3: the row ends at column 2",
 		"\"id\" \"value\"\n\"1\" \"a\" 2\n":                         "t.csv:2: the row goes on to column 3",
 		"Each id and value\nid,score\na,1\n":                        "there is no column named value; the header has id, score",

@@ -182,7 +182,7 @@ func (r *Reader) Optional(column int) string {
 // puts around a name.
 func (r *Reader) ID(column int) string {
 	id := r.Text(column)
-	if r.rows.separator() == ';' && len(id) > 1 && id[0] == '\'' && id[len(id)-1] == '\'' {
+	if len(id) > 1 && id[0] == '\'' && id[len(id)-1] == '\'' {
 		id = id[1 : len(id)-1]
 	}
 	switch {
