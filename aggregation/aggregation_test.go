@@ -91,6 +91,7 @@ func TestKeyFileRefusals(t *testing.T) {
 		"base: bfi2\nmaxx: 7":                            "k:2: unknown key maxx",
 		"base: bfi2\nmin: 5":                             "give a min that is below max",
 		"base: bfi2\nmax: .nan":                          "give a min that is below max",
+		"base: bfi2\nmin: 0\nanswers: {ja: }":            `the answer "ja" is empty`,
 		"base: bfi2\nanswers: {ja: 6}":                   `the answer "ja" is 6`,
 		"base: bfi2\ntraits:\n a: [1, 3]":                "item 2 is in no trait",
 		"base: bfi2\ntraits:\n a: [1]\n b: [1R]":         "k:4: item 1 is listed twice",

@@ -52,12 +52,12 @@ func Builtin(name string) (*Key, bool) {
 }
 
 type keyFile struct {
-	Name    string             `yaml:"name"`
-	Base    string             `yaml:"base"`
-	Min     *float64           `yaml:"min"`
-	Max     *float64           `yaml:"max"`
-	Answers map[string]float64 `yaml:"answers"`
-	Traits  yaml.Node          `yaml:"traits"`
+	Name    string              `yaml:"name"`
+	Base    string              `yaml:"base"`
+	Min     *float64            `yaml:"min"`
+	Max     *float64            `yaml:"max"`
+	Answers map[string]*float64 `yaml:"answers"`
+	Traits  yaml.Node           `yaml:"traits"`
 }
 
 // ParseKey reads the text of a YAML key file. Each error starts with name.
@@ -101,12 +101,20 @@ func parseKey(name string, text []byte, builtin func(string) (*Key, bool)) (*Key
 	if err != nil {
 		return nil, placed(name, err)
 	}
-	for _, words := range slices.Sorted(maps.Keys(file.Answers)) {
-		if x := file.Answers[words]; !(x >= key.Min && x <= key.Max) {
-			return nil, fmt.Errorf("%s: the answer %q is %v; give it a value from %v to %v", name, words, x, key.Min, key.Max)
-		}
+	if file.Answers != nil {
+		key.Answers = map[string]float64{}
 	}
-	key.Title, key.Answers = cmp.Or(file.Name, name), file.Answers
+	for _, words := range slices.Sorted(maps.Keys(file.Answers)) {
+		x := file.Answers[words]
+		if x == nil {
+			return nil, fmt.Errorf("%s: the answer %q is empty; give it a value from %v to %v", name, words, key.Min, key.Max)
+		}
+		if !(*x >= key.Min && *x <= key.Max) {
+			return nil, fmt.Errorf("%s: the answer %q is %v; give it a value from %v to %v", name, words, *x, key.Min, key.Max)
+		}
+		key.Answers[words] = *x
+	}
+	key.Title = cmp.Or(file.Name, name)
 	return key, nil
 }
 

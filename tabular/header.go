@@ -10,7 +10,8 @@ import (
 	"strings"
 )
 
-var errColumns = fmt.Errorf("the row has over %d columns, which is the limit; drop those that are not needed", MaxColumns)
+var errColumns = fmt.Errorf("the row has over %d columns, which is the limit; drop those that are not needed",
+	MaxColumns)
 
 // A candidate is a row that may be the header.
 type candidate struct {

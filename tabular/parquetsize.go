@@ -64,7 +64,7 @@ func checkShape(rows, columns int64) error {
 	return nil
 }
 
-// checkPages refuses a file that would take much time or memory. It goes by each page's own header, as the library does.
+// checkPages refuses a file that would take much time or memory. Like the library, it goes by the pages' headers.
 func checkPages(file *parquet.File) error {
 	if err := checkShape(file.NumRows(), int64(len(file.Schema().Columns()))); err != nil {
 		return err
