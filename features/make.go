@@ -119,12 +119,14 @@ func (in *Input) Extract(ctx context.Context, tools Tools) error {
 	for _, e := range in.pending() {
 		todo, entries[e.Piece] = append(todo, e.Piece), e
 	}
-	meter := newMeter(todo, tools)
+	meter, workers := newMeter(todo, tools), make(workers, max(1, tools.Workers)*max(1, in.AtOnce))
 	extract := func(pieces []*Piece) error {
 		meter.begin()
-		return forEach(ctx, tools.Workers*max(1, in.AtOnce), len(pieces), func(i int) error {
+		return forEach(ctx, cap(workers), len(pieces), func(i int) error {
 			defer meter.finish(pieces[i])
-			err := in.extract(meter.watch(ctx, pieces[i]), entries[pieces[i]])
+			err := workers.work(meter.watch(ctx, pieces[i]), func(ctx context.Context) error {
+				return in.extract(ctx, entries[pieces[i]])
+			})
 			if isMachinesFault(err) {
 				halt(err)
 			}

@@ -96,20 +96,34 @@ func (v *viewer) watch(ctx context.Context, s datasets.Sample) ([]features.Outpu
 		Modality: framesKind, Usable: float64(len(images)) / float64(len(video.Frames)), Seconds: video.Seconds,
 		Notes: append(video.Notes, notes...),
 	}
-	var mean encoders.Mean
-	var vector encoders.Tensor
-	for i, img := range images {
-		if i == 0 || !bytes.Equal(img.Pix, images[i-1].Pix) { // a short clip shows some frames twice
-			vector, err = v.encoder.Encode(encoders.Tensor{Shape: []int{1, 3, imageSide, imageSide}, Data: imageNet.Planes(img)})
-		}
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
-		}
-		mean.Add(vector, 1)
-		features.Advance(ctx, 0.2+0.8*float64(i+1)/float64(len(images))) // a fifth went on finding the faces
-	}
+	mean, err := v.mean(ctx, images)
 	out.Row = dimensions(mean.Values())
-	return []features.Output{out}, nil
+	return []features.Output{out}, err
+}
+
+// mean averages the encoder's vectors of some images.
+func (v *viewer) mean(ctx context.Context, images []*image.RGBA) (mean encoders.Mean, err error) {
+	team, vectors := features.NewTeam(ctx), make([]*encoders.Tensor, len(images))
+	for i := 0; i < len(images) && err == nil; i++ {
+		if i > 0 && bytes.Equal(images[i].Pix, images[i-1].Pix) { // a short clip shows some frames twice
+			vectors[i] = vectors[i-1]
+			continue
+		}
+		vectors[i] = new(encoders.Tensor)
+		err = cmp.Or(ctx.Err(), team.Do(func() (err error) {
+			pixels := encoders.Tensor{Shape: []int{1, 3, imageSide, imageSide}, Data: imageNet.Planes(images[i])}
+			*vectors[i], err = v.encoder.Encode(pixels)
+			features.Advance(ctx, 0.2+0.8*float64(i+1)/float64(len(images))) // a fifth went on finding the faces
+			return err
+		}))
+	}
+	if err := cmp.Or(err, team.Wait()); err != nil {
+		return mean, err
+	}
+	for _, vector := range vectors {
+		mean.Add(*vector, 1)
+	}
+	return mean, nil
 }
 
 // cut returns the followed face in each frame that shows it, or each whole frame squeezed to a square.

@@ -3,14 +3,13 @@ package encoded
 import (
 	"sync"
 
-	"github.com/zeebo/xxh3"
-
+	"github.com/traitfold/traitfold/datasets"
+	"github.com/traitfold/traitfold/features"
 	"github.com/traitfold/traitfold/features/encoders"
-	"github.com/traitfold/traitfold/features/npy"
 )
 
-// overheard keeps an encoders.Mean for each hearing of the transcriber's, until speech takes it. By default they run the
-// same encoder, which gives both the same bits.
+// overheard keeps speech's features.Output for each hearing of the transcriber's, until speech takes it. By default
+// they run the same encoder, which gives both the same bits.
 var overheard sync.Map
 
 // encoderID tells speech encoders apart within one run.
@@ -19,17 +18,13 @@ type encoderID struct {
 	weights, config string
 }
 
-// hearing is one sound through one encoder.
+// hearing is one sample's sound through one encoder.
 type hearing struct {
-	encoder encoderID
-	sound   xxh3.Uint128
+	encoder          encoderID
+	digest, settings string
 }
 
-func (e encoderID) hearing(sound []float32) hearing {
-	return hearing{e, xxh3.Hash128(npy.Bytes(sound))}
-}
-
-func meanOf(frames encoders.Tensor) (mean encoders.Mean) {
-	mean.Add(frames, 1)
-	return mean
+func (e encoderID) hearing(src *features.Source, s datasets.Sample) (hearing, error) {
+	digest, err := src.Cache.Digest(features.SoundOf(s))
+	return hearing{e, digest, features.SoundSettings(s)}, err
 }

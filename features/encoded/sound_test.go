@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -84,10 +85,10 @@ func TestSpeechWeighsEveryMomentOfTheSpanAlike(t *testing.T) {
 	for _, x := range kept {
 		want += float64(x) / float64(len(kept))
 	}
-	if out := must(listen(t.Context(), echo{}, encoderID{}, s)); math.Abs(out.Row.Values[0]-want) > 1e-9 || out.Seconds != 2.25 {
+	if out := must(listen(t.Context(), echo{}, s)); math.Abs(out.Row.Values[0]-want) > 1e-9 || out.Seconds != 2.25 {
 		t.Errorf("%v over %v s, want %v over 2.25 s", out.Row.Values, out.Seconds, want)
 	}
-	if out := must(listen(t.Context(), echo{}, encoderID{}, recorded(t, make([]float32, second)))); out.Row.Names != nil {
+	if out := must(listen(t.Context(), echo{}, recorded(t, make([]float32, second)))); out.Row.Names != nil {
 		t.Errorf("silence gives %v", out.Row)
 	}
 }
@@ -105,18 +106,21 @@ func TestALongRecordingIsTranscribedWholeAndNoiseIsNot(t *testing.T) {
 	for i := range hiss {
 		hiss[i] = float32(0.05 * random.NormFloat64())
 	}
-	if text := *must(transcribe(t.Context(), net, encoderID{}, recorded(t, hiss))).Text; text != "" {
+	if text := *must(transcribe(t.Context(), net, recorded(t, hiss), hearing{})).Text; text != "" {
 		t.Errorf("noise gives %q", text)
 	}
 	// The thirtieth second falls within a word of the first sentence.
 	long := slices.Concat(make([]float32, 24*second), said, make([]float32, 70*second), said)
-	text := strings.ToLower(*must(transcribe(t.Context(), net, encoderID{}, recorded(t, long))).Text)
+	text := strings.ToLower(*must(transcribe(t.Context(), net, recorded(t, long), hearing{digest: "long"})).Text)
 	if strings.Count(text, "country") != 4 || strings.Count(text, "fellow") != 2 || len(strings.Fields(text)) > 46 {
 		t.Errorf("the sentence, said twice, gives %q", text)
 	}
+	if _, kept := overheard.Load(hearing{digest: "long"}); kept {
+		t.Error("speech was left the mean of a recording that it cuts elsewhere")
+	}
 	// A chant looks like a loop. It must neither run on, nor be cut to one round.
 	chant := slices.Repeat(said[second/4:9*second/4], 14)
-	text = strings.ToLower(*must(transcribe(t.Context(), net, encoderID{}, recorded(t, chant))).Text)
+	text = strings.ToLower(*must(transcribe(t.Context(), net, recorded(t, chant), hearing{})).Text)
 	if n := strings.Count(text, "fellow"); n < 7 || n > 16 {
 		t.Errorf("a phrase that is said 14 times gives %q", text)
 	}
@@ -125,30 +129,18 @@ func TestALongRecordingIsTranscribedWholeAndNoiseIsNot(t *testing.T) {
 	}
 }
 
-// counting is an encoder that counts its windows.
-type counting struct {
-	encoders.Speech
-	windows int
-}
-
-func (c *counting) Encode(sound []float32) (encoders.Tensor, error) {
-	c.windows++
-	return c.Speech.Encode(sound)
-}
-
 func TestSpeechTakesWhatTheTranscriberHeardAndGetsTheSameBits(t *testing.T) {
 	testenv.Named(t, "TRAITFOLD_TEST_HUB", "1, to allow downloads from Hugging Face")
 	paths := must(weights.Resolver{}.Resolve(t.Context(), weights.WhisperTranscriber.Instead("openai/whisper-tiny", t.TempDir())))
 	transcriber := must(encoders.CPU.OpenTranscriber(paths[0], paths[1], paths[2], paths[3], "", 1))
 	defer transcriber.Close()
-	net := &counting{Speech: must(encoders.CPU.OpenSpeech(paths[0], paths[1], ""))}
+	net := must(encoders.CPU.OpenSpeech(paths[0], paths[1], ""))
 	defer net.Close()
-	s, same := datasets.Sample{Audio: testenv.File(t, "data/media/jfk.wav")}, encoderID{encoders.CPU, paths[0], paths[1]}
-	must(transcribe(t.Context(), transcriber, same, s))
-	alone := must(listen(t.Context(), net, encoderID{weights: "other"}, s))
-	taken := must(listen(t.Context(), net, same, s))
-	if net.windows != 1 || len(alone.Row.Values) != 384 || !slices.Equal(taken.Row.Values, alone.Row.Values) {
-		t.Errorf("after %d windows, got %v, want %v", net.windows, taken.Row.Values, alone.Row.Values)
+	s, h := datasets.Sample{Audio: testenv.File(t, "data/media/jfk.wav")}, hearing{digest: "jfk"}
+	must(transcribe(t.Context(), transcriber, s, h))
+	got, _ := overheard.LoadAndDelete(h)
+	if want := must(listen(t.Context(), net, s)); len(want.Row.Values) != 384 || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

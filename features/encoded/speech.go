@@ -1,6 +1,7 @@
 package encoded
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +46,14 @@ func planSpeech(ctx context.Context, src *features.Source, in spec.Input) (featu
 	for _, s := range src.Samples {
 		if features.SoundOf(s) != "" {
 			recipe.Pieces = append(recipe.Pieces, soundPiece(s, m, "", func(ctx context.Context) (features.Output, error) {
-				return listen(ctx, net, encoder, s)
+				h, err := encoder.hearing(src, s)
+				if err != nil {
+					return features.Output{}, err
+				}
+				if known, ok := overheard.LoadAndDelete(h); ok {
+					return known.(features.Output), nil
+				}
+				return listen(ctx, net, s)
 			}))
 		}
 	}
@@ -64,34 +72,46 @@ func soundPiece(s datasets.Sample, m pretrained, settings string, extract func(c
 }
 
 // listen averages the encoder's frames. It leaves out windows in which nothing at all was recorded.
-func listen(ctx context.Context, net encoders.Speech, encoder encoderID, s datasets.Sample) (features.Output, error) {
-	var mean encoders.Mean
+func listen(ctx context.Context, net encoders.Speech, s datasets.Sample) (features.Output, error) {
+	var means []*encoders.Mean
+	team := features.NewTeam(ctx)
 	whole := func(window []float32) int { return len(window) }
 	out, err := eachWindow(ctx, s, net.Window(), whole, func(window []float32, share float64) error {
-		defer features.Advance(ctx, share)
 		if !slices.ContainsFunc(window, func(x float32) bool { return x != window[0] }) {
 			return nil
 		}
-		if known, ok := overheard.LoadAndDelete(encoder.hearing(window)); ok {
-			mean.Join(known.(encoders.Mean))
+		sound, mean := slices.Clone(window), new(encoders.Mean)
+		means = append(means, mean)
+		return team.Do(func() error {
+			frames, err := net.Encode(sound)
+			if err != nil {
+				return err
+			}
+			mean.Add(frames, 1)
+			features.Advance(ctx, share)
 			return nil
-		}
-		frames, err := net.Encode(window)
-		if err == nil {
-			mean.Join(meanOf(frames))
-		}
-		return err
+		})
 	})
-	out.Modality, out.Row = speech, dimensions(mean.Values())
+	err = cmp.Or(err, team.Wait())
+	return speechOutput(out, means...), err
+}
+
+// speechOutput adds the mean of some windows to what eachWindow said of their sound.
+func speechOutput(out features.Output, windows ...*encoders.Mean) features.Output {
+	var mean encoders.Mean
+	for _, window := range windows {
+		mean.Join(*window)
+	}
+	out.Modality, out.Row, out.Notes = speech, dimensions(mean.Values()), slices.Clone(out.Notes)
 	if out.Row.Names == nil {
 		out.Usable, out.Notes = 0, append(out.Notes, "no sound, so speech is missing")
 	}
-	return out, err
+	return out
 }
 
 // eachWindow visits a sample's sound in windows of at most a length, and says what there was of it. Where more sound
 // follows a window, cut says how much of it to visit: the rest begins the next. A visit is told the share of
-// the sound that its window reaches, which is 1 only for the last.
+// the sound that its window reaches.
 func eachWindow(
 	ctx context.Context, s datasets.Sample, length int, cut func([]float32) int,
 	visit func(window []float32, share float64) error,
@@ -112,7 +132,7 @@ func eachWindow(
 		held += n
 		last, end, share := held <= length, held, 1.0
 		if !last {
-			end, share = cut(buffer[:length]), min(sound.Share(), 0.99)
+			end, share = cut(buffer[:length]), sound.Share()
 		}
 		if end > 0 {
 			if err := visit(buffer[:end], share); err != nil {

@@ -55,28 +55,35 @@ func planTranscript(ctx context.Context, src *features.Source, in spec.Input) (f
 	for _, s := range src.Samples {
 		if features.Untranscribed(s) {
 			recipe.Pieces = append(recipe.Pieces, soundPiece(s, m, language, func(ctx context.Context) (features.Output, error) {
-				return transcribe(ctx, net, encoder, s)
+				h, err := encoder.hearing(src, s)
+				if err != nil {
+					return features.Output{}, err
+				}
+				return transcribe(ctx, net, s, h)
 			}))
 		}
 	}
 	return recipe, nil
 }
 
-func transcribe(
-	ctx context.Context, net *encoders.Transcriber, encoder encoderID, s datasets.Sample,
-) (features.Output, error) {
-	transcript, first := net.Start(), true
+func transcribe(ctx context.Context, net *encoders.Transcriber, s datasets.Sample, h hearing) (features.Output, error) {
+	transcript, windows := net.Start(), 0
+	var first *encoders.Mean // of the first window's frames
 	atAPause := func(window []float32) int { return encoders.Quietest(window, len(window)*5/6, len(window)) }
 	out, err := eachWindow(ctx, s, net.Window(), atAPause, func(window []float32, share float64) error {
-		transcript.Encoded = func(sound []float32, frames encoders.Tensor) {
-			features.Advance(ctx, share) // the most of the work
-			if first && share == 1 {     // a longer recording is cut elsewhere than speech cuts it
-				overheard.Store(encoder.hearing(sound), meanOf(frames))
+		windows++
+		transcript.Encoded = func(frames encoders.Tensor) {
+			features.Advance(ctx, share) // which is most of the work
+			if first == nil {
+				first = new(encoders.Mean)
+				first.Add(frames, 1)
 			}
-			first = false
 		}
 		return transcript.Hear(ctx, window)
 	})
+	if err == nil && windows == 1 && first != nil { // a longer recording is cut elsewhere than speech cuts it
+		overheard.Store(h, speechOutput(out, first))
+	}
 	out.Modality, out.Text = spec.Transcript, new(transcript.Text())
 	if out.Seconds == 0 {
 		out.Notes = append(out.Notes, "no sound, so the transcript is empty")

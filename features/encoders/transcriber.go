@@ -115,8 +115,8 @@ func (t *Transcriber) Close() {
 // how a loop or an invention would spread.
 type Transcript struct {
 	Looped bool // whether a stretch that went round in circles was cut short
-	// Encoded, if not nil, is shown each stretch of sound with what Speech.Encode would make of it.
-	Encoded func(sound []float32, frames Tensor)
+	// Encoded, if not nil, is shown what Speech.Encode would make of each stretch of sound that is heard.
+	Encoded func(frames Tensor)
 
 	by    *Transcriber
 	parts []string
@@ -178,7 +178,7 @@ func (t *Transcript) guess(ctx context.Context, sound []float32) (guess, error) 
 		hidden, err := t.by.encoder.hear(sound)
 		if err == nil && t.Encoded != nil {
 			frames, width := whisperFrames(sound), hidden.Shape[1]
-			t.Encoded(sound, Tensor{Shape: []int{frames, width}, Data: hidden.Data[:frames*width]})
+			t.Encoded(Tensor{Shape: []int{frames, width}, Data: hidden.Data[:frames*width]})
 		}
 		return hidden, err
 	})
