@@ -33,7 +33,7 @@ func whisperFLOPs(framesRead float64) float64 {
 func speechFLOPs(seconds float64) float64 { return whisperFLOPs(math.Ceil(50 * seconds)) }
 
 // tokensASecond is about what the two speakers say.
-const tokensASecond = 2.3
+const tokensASecond = 2.1
 
 func transcriptFLOPs(seconds float64) float64 {
 	const step = 6*(14*512*512+2*1500*512) + 51865*512

@@ -23,7 +23,7 @@ import onnxruntime
 from PIL import Image, ImageOps
 from tokenizers import Tokenizer
 
-BATCH_TOKENS = 1024  # of texts
+BATCH_TOKENS = 512  # of texts
 BATCH_WINDOWS = 6  # in Whisper's decoder
 RATE, WINDOW = 16000, 480000
 
@@ -67,6 +67,7 @@ class Encoders:
         return [rows[i] for i in range(len(texts))]
 
     def frames(self, videos: list[str]) -> list[np.ndarray]:
+        """Images go one at a time, which is faster than in batches."""
         net = self.network("frames")
         detector = clips.Network(self.weights / "version-RFB-320_simplified.onnx")
 
@@ -80,8 +81,7 @@ class Encoders:
                         frame.crop((*(centre - 1.2 * half), *(centre + 1.2 * half))), 224, 224
                     )
                     faces.append(clips.planes((face / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]))
-            batches = np.array_split(np.concatenate(faces).astype(np.float32, order="C"), -(-len(faces) // 3))
-            return np.concatenate([net(batch)[0] for batch in batches]).mean(0)
+            return np.mean([net(face.astype(np.float32, order="C"))[0][0] for face in faces], 0)
 
         return list(self.pool.map(watch, videos))
 

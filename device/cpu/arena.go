@@ -43,12 +43,15 @@ func (a *Arena) Mark() Mark { return Mark(a.used) }
 // Release takes back all that was handed out since a mark.
 func (a *Arena) Release(m Mark) { a.used = int(m) }
 
-// Slab is memory for the weights of one network, in blocks that are large enough for huge pages. Goroutines may share
+// Slab is memory for matrices that last equally long, in blocks that are large enough for huge pages. Goroutines may share
 // it. Its zero value is ready.
 type Slab struct {
 	mu   sync.Mutex
 	rest []float32
 }
+
+// NewSlab returns a slab whose first block has so many floats.
+func NewSlab(floats int) *Slab { return &Slab{rest: aligned(floats)} }
 
 // Packed returns zeros.
 func (s *Slab) Packed(depth, columns int) Packed {

@@ -69,6 +69,15 @@ func Scale(x Matrix, gain []float32) {
 	}
 }
 
+// Exponentiate sets x to exp(scale (x - max x)), and returns the sum. The slice needs room for whole panels.
+func Exponentiate(x []float32, scale float32) (sum float32) {
+	padded := x[:Padded(len(x))]
+	for i := len(x); i < len(padded); i++ {
+		padded[i] = -math.MaxFloat32
+	}
+	return vectors.exponentiate(padded, scale*math.Log2E)
+}
+
 // attendRows is how many queries' scores are held at a time, in the second cache.
 const attendRows = 36
 
@@ -83,11 +92,7 @@ func Attend(scratch *Arena, y, q Matrix, keys, values Packed, scale float32) {
 		scores.Rows = min(height, q.Rows-first)
 		Product{}.Multiply(scores, q.SliceRows(first, scores.Rows), keys)
 		for i := range scores.Rows {
-			row := scores.Row(i)[:Padded(keys.Columns)]
-			for j := keys.Columns; j < len(row); j++ {
-				row[j] = -math.MaxFloat32
-			}
-			sums[i] = vectors.exponentiate(row, scale*math.Log2E)
+			sums[i] = Exponentiate(scores.Row(i), scale)
 		}
 		out := y.SliceRows(first, scores.Rows)
 		Product{}.Multiply(out, scores, values)

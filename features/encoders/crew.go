@@ -8,7 +8,7 @@ import (
 )
 
 // Streams is how many recordings a Transcriber should hear at once for each of its threads.
-const Streams = 4
+const Streams = 6
 
 // crew is the threads that encode and decode windows of sound for any number of callers. They encode all that they have
 // been given before they decode any, so that a step serves many windows. No window's numbers depend on the others.

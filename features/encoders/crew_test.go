@@ -41,8 +41,7 @@ func TestAWindowsScoresDependOnNeitherItsCompanionsNorTheThreads(t *testing.T) {
 	decode := func(ctx context.Context, c *crew, i int, encoding func()) (all []float32, err error) {
 		follow := func(read int, scores []float32) (int, bool) {
 			all = append(all, scores...)
-			best, _ := likeliest(scores)
-			return best, read < 8+2*i
+			return likeliest(scores), read < 8+2*i
 		}
 		err = c.decode(ctx, i, follow, func() (Tensor, error) {
 			encoding()

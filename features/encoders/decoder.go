@@ -46,17 +46,22 @@ type decoding struct {
 // memory is what a head attends to.
 type memory struct{ keys, values cpu.Packed }
 
-func newMemory(length, width int) memory {
-	return memory{cpu.NewPacked(width, length), cpu.NewPacked(length, width)}
+func memorySize(length, width int) int {
+	return cpu.PackedSize(width, length) + cpu.PackedSize(length, width)
+}
+
+func newMemory(slab *cpu.Slab, length, width int) memory {
+	return memory{slab.Packed(width, length), slab.Packed(length, width)}
 }
 
 // start begins on the encoder's output, [frames, width].
 func (d *decoder) start(hidden Tensor) *decoding {
-	s := &decoding{sound: newMemory(d.Frames, d.Width)}
+	slab := cpu.NewSlab(memorySize(d.Frames, d.Width) + d.Layers*d.Heads*memorySize(d.Tokens, d.Width/d.Heads))
+	s := &decoding{sound: newMemory(slab, d.Frames, d.Width)}
 	s.sound.keys.SetTransposed(matrixOf(hidden))
 	s.sound.values.Set(matrixOf(hidden))
 	for range d.Layers * d.Heads {
-		s.tokens = append(s.tokens, newMemory(d.Tokens, d.Width/d.Heads))
+		s.tokens = append(s.tokens, newMemory(slab, d.Tokens, d.Width/d.Heads))
 	}
 	return s
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gomlx/go-huggingface/tokenizers/hftokenizer"
 
+	"github.com/traitfold/traitfold/device/cpu"
 	"github.com/traitfold/traitfold/features/weights"
 )
 
@@ -210,8 +211,8 @@ func (w *writer) follow(read int, scores []float32) (token int, more bool) {
 	for _, token := range barred {
 		scores[token] = -math.MaxFloat32
 	}
-	best, total := likeliest(scores)
-	w.sum += float64(scores[best]) - total
+	best := likeliest(scores)
+	w.sum -= math.Log(float64(cpu.Exponentiate(scores, 1)))
 	w.confidence = w.sum / float64(len(w.tokens)+1)
 	if best == w.marks.End {
 		return 0, false
@@ -226,15 +227,15 @@ func (w *writer) follow(read int, scores []float32) (token int, more bool) {
 // begin reads from the first scores whether anyone speaks, and in which language.
 func (w *writer) begin(scores []float32) {
 	marks := w.marks
-	_, total := likeliest(scores)
-	w.noSpeech = math.Exp(float64(scores[marks.NoTimes-1]) - total)
+	total := cpu.Exponentiate(scores, 1)
+	w.noSpeech = float64(scores[marks.NoTimes-1] / total)
 	w.prompt = []int{marks.NoTimes}
 	if len(marks.Languages) == 0 {
 		return
 	}
 	for name, token := range marks.Languages {
 		if w.given == 0 {
-			w.votes[name] += math.Exp(float64(scores[token]) - total)
+			w.votes[name] += float64(scores[token] / total)
 		}
 	}
 	w.prompt = []int{cmp.Or(w.given, marks.Languages[winner(w.votes)]), marks.Tasks["transcribe"], marks.NoTimes}
@@ -265,20 +266,15 @@ func winner(votes map[string]float64) (best string) {
 	return best
 }
 
-// likeliest returns the place of the highest score, and log Σ exp(score).
-func likeliest(scores []float32) (best int, total float64) {
-	top, sum := scores[0], 0.0
+// likeliest returns the place of the highest score.
+func likeliest(scores []float32) (best int) {
+	top := scores[0]
 	for i, score := range scores {
 		if score > top {
 			best, top = i, score
 		}
 	}
-	for _, score := range scores {
-		if score > top-20 { // the rest add nothing, and are most of them
-			sum += math.Exp(float64(score - top))
-		}
-	}
-	return best, float64(top) + math.Log(sum)
+	return best
 }
 
 // moment is the samples over which loudness is judged.
