@@ -51,3 +51,18 @@ func (k *Key) RunsBackwards(rows [][]float64) (bool, []float64) {
 	t := distuv.StudentsT{Sigma: 1, Nu: n - 1}
 	return t.Survival(shortfall/sd*math.Sqrt(n)) < shortfallLevel, means
 }
+
+// StabilityRunsBackwards reports whether, in rows of raw answers, emotional stability clearly falls as the other
+// traits rise. The key must have that trait.
+func (k *Key) StabilityRunsBackwards(rows [][]float64) bool {
+	at := slices.Index(k.Targets(Trait), EmotionalStability)
+	m := newMoments(2)
+	for _, row := range rows {
+		traits := k.Convert(row, Nuance, Trait)
+		stability := traits[at]
+		if others := stat.Mean(slices.Delete(traits, at, at+1), nil); !math.IsNaN(stability + others) {
+			m.add([]float64{stability, others})
+		}
+	}
+	return fisher(correlation(m.covariance(0, 1), m.covariance(0, 0), m.covariance(1, 1)), m.count(0)) < -clearErrors
+}

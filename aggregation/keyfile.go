@@ -17,8 +17,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/traitfold/traitfold/internal/yamlsize"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/traitfold/traitfold/internal/yamlsize"
 )
 
 // Inventories names the built-in keys. The first is the default.

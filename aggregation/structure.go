@@ -9,9 +9,9 @@ import (
 
 // Structure is what answers say about whether they are to a key's questionnaire, raw or keyed. They may do neither.
 type Structure struct {
-	Shown        bool    // they could hardly be to any other
-	Contradicted bool    // they are clearly not to this one
-	Within       float64 // the mean correlation of two items of one trait, beyond that of any two items
+	Shown        bool            // they could hardly be to any other
+	Contradicted bool            // they are clearly not to this one
+	Unlike       map[Coding]bool // they are clearly not to this one, in that coding
 	People       int
 }
 
@@ -43,8 +43,8 @@ func (k *Key) ReadStructure(rows [][]float64) Structure {
 		items := float64(len(k.Items)) / float64(len(k.traits))
 		least = max(leastWithin, leastAlpha/(items-(items-1)*leastAlpha))
 	}
-	s.Within = max(stat.Mean(raw.within, nil), stat.Mean(keyed.within, nil))
-	s.Contradicted = raw.bound(+clearErrors) < least && keyed.bound(+clearErrors) < least
+	s.Unlike = map[Coding]bool{Raw: raw.bound(+clearErrors) < least, Keyed: keyed.bound(+clearErrors) < least}
+	s.Contradicted = s.Unlike[Raw] && s.Unlike[Keyed]
 	hasFacets := isPositive(keyed.withinFacets) && isPositive(keyed.acrossFacets) &&
 		stat.Mean(keyed.acrossFacets, nil) > stat.Mean(keyed.withinFacets, nil)/2
 	s.Shown = !s.Contradicted && (raw.showsTraits() || keyed.showsTraits() && hasFacets)

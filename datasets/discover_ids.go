@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -20,12 +21,15 @@ func (d *discovery) findIDColumn() error {
 	where, share := d.idsElsewhere()
 	found := l.idColumns
 	switch {
+	case share == nil && len(d.sharedColumns(found)) == 1:
+		found = d.sharedColumns(found)
+		d.notef("%s is taken as the id, since the other tables have that column too", found[0].Name)
 	case share == nil && (l.people != nil || len(found) != 1 || !found[0].Unique()):
 		return nil
 	case share == nil:
 		d.notef("%s is taken as the id, since no other column of %s could be", found[0].Name, d.exp.Data.Participants)
 	case l.people != nil && share(l.people) > 0:
-		return nil
+		return d.refuseRivalOfCounter(l, where, share)
 	default:
 		found = slices.DeleteFunc(found, func(c survey.IDColumn) bool { return share(linesOf(c.Values)) < 0.5 })
 		if len(found) == 0 {
@@ -40,6 +44,29 @@ func (d *discovery) findIDColumn() error {
 	}
 	d.exp.Data.Columns = withEntries(d.exp.Data.Columns, map[string]string{spec.Participant: found[0].Name})
 	return nil
+}
+
+// refuseRivalOfCounter stops where the id merely counts the rows, and another column fits the other files as well.
+func (d *discovery) refuseRivalOfCounter(l *loader, where string, share func(idLines) float64) error {
+	own := slices.IndexFunc(l.idColumns, func(c survey.IDColumn) bool { return c.Name == l.idColumn })
+	if own < 0 || !l.mayNameRows() || !l.idColumns[own].Counts() {
+		return nil
+	}
+	for _, c := range l.idColumns {
+		if !slices.Equal(c.Values, l.idColumns[own].Values) && c.Unique() && share(linesOf(c.Values)) >= share(l.people) {
+			return fmt.Errorf("%s: the columns %s and %s could each hold the ids of %s; pass --id with one of them",
+				d.exp.Resolve(d.exp.Data.Participants), l.idColumn, tabular.Shorten(c.Name), where)
+		}
+	}
+	return nil
+}
+
+// sharedColumns keeps the columns whose names the samples, or else the features, have too.
+func (d *discovery) sharedColumns(columns []survey.IDColumn) []survey.IDColumn {
+	table := cmp.Or(d.exp.Data.Samples, d.exp.Data.Features)
+	return slices.DeleteFunc(slices.Clone(columns), func(c survey.IDColumn) bool {
+		return table == d.exp.Data.Participants || d.readColumn(table, []string{c.Name}) == nil
+	})
 }
 
 func linesOf(ids []string) idLines {

@@ -94,7 +94,7 @@ func NamesKeyFile(d spec.Data) bool {
 }
 
 func surveyOptions(exp *spec.Experiment) survey.Options {
-	o := survey.Options{Data: exp.Data, InExperiment: true, HoldsFeatures: exp.Data.Features == exp.Data.Participants}
+	o := survey.Options{Data: exp.Data, InExperiment: true}
 	if NamesKeyFile(o.Data) {
 		o.Inventory = exp.Resolve(o.Inventory)
 	}

@@ -70,10 +70,11 @@ func (l *loader) readIDsAlone(path string) error {
 // personReader returns a function that adds the current row's person, or is false if the row has no new id.
 func (l *loader) personReader(t *survey.Table) func() bool {
 	id, age, gender := t.ID(), t.Role(survey.AgeNames...), t.Role(survey.GenderNames...)
-	l.noteChoices(t, map[string]int{spec.Participant: id, spec.Age: age, spec.Gender: gender})
 	l.idColumns = t.IDColumns()
+	l.noteChoices(t, map[string]int{spec.Participant: id, spec.Age: age, spec.Gender: gender})
 	if id >= 0 {
 		l.people, l.idColumn = idLines{}, t.NameOf(id)
+		l.refuseRowID(t)
 	} else {
 		l.refuseNoID(t)
 	}
@@ -114,6 +115,24 @@ func (l *loader) noteChoices(t *survey.Table, roles map[string]int) {
 	}
 }
 
+// mayNameRows reports whether the column of ids was taken by a name that survey tools give to their own ids of rows.
+func (l *loader) mayNameRows() bool {
+	_, stated := l.exp.Data.Columns[spec.Participant]
+	return !stated && tabular.Any([]string{l.idColumn}, "id", "response_id", "record_id") == 1
+}
+
+// refuseRowID stops where such an id differs on rows that another column gives to one person.
+func (l *loader) refuseRowID(t *survey.Table) {
+	for _, c := range l.idColumns {
+		if l.mayNameRows() && c.Personal && !c.Unique() && c.Name != l.idColumn {
+			delete(l.chosen.Columns, spec.Participant)
+			t.ErrorAt(t.HeaderLine, "%s may tell rows apart and not people, as column %s has repeats; if that is the person, %s; "+
+				"if not, {participant: %[1]s}", l.idColumn, tabular.Shorten(c.Name), l.options.Mapping("columns", spec.Participant, c.Name))
+			return
+		}
+	}
+}
+
 // refuseNoID lets rows be numbered only where nothing is joined to them, and no column could be the id. Otherwise
 // one person's two rows would count as two people, and could be trained on and tested.
 func (l *loader) refuseNoID(t *survey.Table) {
@@ -124,11 +143,16 @@ func (l *loader) refuseNoID(t *survey.Table) {
 	switch {
 	case name != "": // and the table has said that it lacks that
 	case len(names) > 0 && (joined || !stated):
-		way := l.options.Mapping("columns", spec.Participant, names[0])
+		guess := "COLUMN"
+		if len(names) == 1 {
+			guess = names[0]
+		}
+		way := l.options.Mapping("columns", spec.Participant, guess)
 		if !joined {
 			way += `, or to number the rows, {participant: ""}`
 		}
-		t.ErrorAt(t.HeaderLine, "there is no column named participant, and %s could hold the ids; name the one that does: %s",
+		t.ErrorAt(t.HeaderLine, "there is no column named participant, and the ids could be in these: %s; "+
+			"name the one that tells people apart: %s",
 			tabular.List(names), way)
 	case joined:
 		t.Lacks(spec.Participant)

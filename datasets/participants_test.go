@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/traitfold/traitfold/aggregation"
 	. "github.com/traitfold/traitfold/datasets/internal/gridtest"
+	"github.com/traitfold/traitfold/internal/lists"
 	"github.com/traitfold/traitfold/spec"
 )
 
@@ -19,7 +21,7 @@ func scoresTable(columns string) string {
 		row := []string{id}
 		for _, column := range g[0][1:] {
 			x := 1 + float64(random.IntN(17))/4
-			if column == "income" {
+			if column == "income" || column == "intellect_" {
 				x *= 1000
 			}
 			row = append(row, fmt.Sprint(x))
@@ -47,6 +49,9 @@ func TestWhichReadyScoresAreRead(t *testing.T) {
 		{four + "emotionality honesty_humility", spec.Data{Inventory: "hexaco60"}, "[" + ocea + " emotionality honesty_humility]"},
 		{four + "neuroticism intellect emotionality", spec.Data{Inventory: "ipip-neo-120"}, "[" + ocea + " negative_emotionality]"},
 		{four + "neuroticism wellbeing", spec.Data{}, "[" + ocea + " negative_emotionality]"},
+		{"extraversion agreeableness grades", spec.Data{}, "[extraversion agreeableness]"},
+		{four + "neuroticism intellect_", spec.Data{}, "[" + ocea + " negative_emotionality]"},
+		{"intellect_" + cea, spec.Data{}, doubt + "intellect_ is"},
 		{"extraversion agreeableness income", spec.Data{}, "[extraversion agreeableness]"},
 
 		{four + "emotionality", spec.Data{}, doubt + "emotionality is a trait too"},
@@ -56,8 +61,8 @@ func TestWhichReadyScoresAreRead(t *testing.T) {
 		{four + "adjustment", spec.Data{}, doubt + "adjustment is"},
 		{four + "emotionality fairplay", spec.Data{Inventory: "hexaco60"}, doubt + "fairplay is"},
 		{"openness tipi_O tipi_C tipi_E tipi_A tipi_N", spec.Data{}, "set data.columns: {openness: tipi_O, conscientiousness: tipi_C"},
-		{"H E X A C O", spec.Data{}, "name the columns of ready scores under data.columns"},
-		{"A B C D E F G H I J K L M N O", spec.Data{}, "name the columns of ready scores under data.columns"},
+		{"H E X A C O", spec.Data{}, "set data.columns: {openness: COLUMN}"},
+		{"A B C D E F G H I J K L M N O", spec.Data{}, "set data.columns: {openness: COLUMN}"},
 		{"O_t1 C_t1 E_t1 A_t1 N_t1 O_t2 C_t2 E_t2 A_t2 N_t2", spec.Data{}, "several sets of columns are named like traits"},
 
 		{four + "adjustment", spec.Data{Traits: []string{"Openness", "extraversion"}}, "[openness extraversion]"},
@@ -66,6 +71,7 @@ func TestWhichReadyScoresAreRead(t *testing.T) {
 		{four + "emotionality", spec.Data{Columns: names{"neuroticism": "emotionality"}}, "[" + ocea + " negative_emotionality]"},
 		{four + "adjustment", spec.Data{Columns: names{"emotional_stability": "adjustment"}}, "[" + ocea + " emotional_stability]"},
 		{"openness tipi_O tipi_C tipi_E tipi_A tipi_N", spec.Data{Columns: names{"openness": "tipi_O"}}, "[" + ocea + " negative_emotionality]"},
+		{four, spec.Data{Agree: spec.Low}, "data.agree turns item answers"},
 		{"total", spec.Data{Traits: []string{"grit"}, Columns: names{"grit": "total"}}, "[grit]"},
 		{"openness", spec.Data{Traits: []string{"openness", "grit"}}, "data.traits lists grit, and no column is named so"},
 		{"openness", spec.Data{Columns: names{"particpant": "id"}}, "particpant is not one of participant, age"},
@@ -108,7 +114,7 @@ func TestRowsAreNotNumberedBesideAnID(t *testing.T) {
 		return func(e *spec.Experiment) { e.Data.Columns, e.Data.Keep = map[string]string{"participant": id}, keep }
 	}
 	_, err := f.load(t)
-	Mentions(t, err, "uid could hold the ids", "set data.columns: {participant: uid}")
+	Mentions(t, err, "the ids could be in these: uid", "set data.columns: {participant: uid}")
 	_, err = f.load(t, stated("uid", nil))
 	Mentions(t, err, "participant 001 is on line 2 and again on line 27", "data.keep")
 	if study, err := f.load(t, stated("", nil)); err != nil || len(study.Participants) != 40 {
@@ -121,6 +127,41 @@ func TestRowsAreNotNumberedBesideAnID(t *testing.T) {
 		t.Fatal(study, err)
 	}
 	Mentions(t, study.Notes, "data.keep keeps 15 of 40 rows", "leaves out their participants: b")
+}
+
+func TestItemsNamedAfterTraitsAreNoScores(t *testing.T) {
+	names := strings.Fields("extraversion agreeableness conscientiousness neuroticism openness")
+	for _, suffix := range []string{"_r", "2", ".1", ""} {
+		g := Synthetic("bfi10", 60, 1).Named(slices.Concat(names, lists.Map(names, func(name string) string { return name + suffix })))
+		dir := files{"participants.csv": g.String()}
+		_, err := dir.load(t)
+		Mentions(t, err, "if they are items, state data.inventory")
+		draft, err := Init(dir.save(t), spec.Data{Inventory: "bfi10"}, noOffer)
+		if err != nil {
+			t.Fatal(err)
+		}
+		written, _ := spec.Load(draft.Path)
+		if study, err := Load(written); err != nil || study.Key.Name != "bfi10" {
+			t.Errorf("%q: %v", suffix, err)
+		}
+	}
+}
+
+func TestASurveyToolsIDIsNotThePersons(t *testing.T) {
+	g := Synthetic("bfi44", 40, 1).Beside("id")
+	g[0][1] = "PROLIFIC_PID"
+	features := "participant_id,f\n"
+	for i := 1; i <= 40; i++ {
+		g[i][0], g[i][1] = strconv.Itoa(i), strconv.Itoa(41-i)
+		features += fmt.Sprintf("%d,0.5\n", i)
+	}
+	_, err := Init(files{"survey.csv": g.String(), "features.csv": features}.save(t), spec.Data{}, noOffer)
+	Mentions(t, err, "the columns id and PROLIFIC_PID could each hold the ids of features.csv")
+	g[2][1] = g[1][1]
+	draft, _ := Init(files{"survey.csv": g.String()}.save(t), spec.Data{}, noOffer)
+	written, _ := spec.Load(draft.Path)
+	_, err = Load(written)
+	Mentions(t, err, "id may tell rows apart and not people, as column PROLIFIC_PID has repeats")
 }
 
 func TestSpellingsOfAGender(t *testing.T) {

@@ -62,9 +62,7 @@ func (l *loader) readSamples(path string) error {
 	if err != nil {
 		return errors.Join(err, r.Close())
 	}
-	options := l.options
-	options.HoldsFeatures = l.exp.Data.Features == l.exp.Data.Samples
-	t := survey.Over(r, options, at)
+	t := survey.Over(r, l.options, at)
 	scores := l.clipScores(t)
 	l.noteUnread(r, at)
 	var unkept []string

@@ -73,9 +73,9 @@ func (t *Table) explainUnproven(r reading) error {
 }
 
 func contradiction(key *aggregation.Key, s aggregation.Structure) string {
-	return fmt.Sprintf("the answers do not fit the %s: over %s, items of one trait correlate only %.2f more than others do; "+
+	return fmt.Sprintf("the answers do not fit the %s: over %s, items of one trait go together hardly more than others do; "+
 		"check the inventory and the order of the items, or give a key file that has their order",
-		key.Title, english.Count(s.People, "person", "people"), max(0, s.Within))
+		key.Title, english.Count(s.People, "person", "people"))
 }
 
 func (t *Table) explainRivals(readings []reading) error {
@@ -100,6 +100,23 @@ func (t *Table) explainRivals(readings []reading) error {
 		len(readings), strings.Join(spans, ", and "), strings.Join(ways, ", or "))
 }
 
+// refuseCheck looks, where the numbers go on past the last item, for an attention check that has shifted the rest.
+func (t *Table) refuseCheck(r reading) error {
+	const leastPeople = 10
+	for _, column := range r.present() {
+		counts, values := map[string]int{}, t.values(column)
+		for _, value := range values {
+			counts[value]++
+			if len(r.extra) > 0 && len(values) >= leastPeople && 10*counts[value] > 9*len(values) {
+				return fmt.Errorf("the columns go on with %s, and nearly all give one answer in %s, as to an attention check; "+
+					"list the %s's %d items alone under %s, as names or ranges such as Q1..Q30,Q32..Q61",
+					tabular.List(t.names(r.extra)), t.Name(column), r.key.Title, len(r.columns), t.o.setting("items"))
+			}
+		}
+	}
+	return nil
+}
+
 // explainFaults is nil for a set that can be read.
 func (t *Table) explainFaults(r reading) error {
 	n, span := len(r.key.Items), r.span(t.Header)
@@ -115,6 +132,9 @@ func (t *Table) explainFaults(r reading) error {
 			return fmt.Errorf("the columns %s are %d items, like the %s, and the %s has %d; %s",
 				other.span(t.Header), len(key.Items), key.Title, r.key.Title, n, t.o.option("inventory", key.Name))
 		}
+	}
+	if err := t.refuseCheck(r); err != nil {
+		return err
 	}
 	if t.statesBoth() && r.faults() == len(r.extra) {
 		return nil

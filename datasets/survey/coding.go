@@ -104,7 +104,8 @@ func (q *Questionnaire) settleCoding(o Options) error {
 	c.Stated, c.Evidence = aggregation.Coding(o.Coding), q.Key.ReadCoding(q.answers.rows(0, q.answers.len(), 1))
 	c.Used = cmp.Or(c.Stated, c.Evidence.Verdict, c.Evidence.Leaning)
 	c.Mixed = q.findMixed()
-	if s := q.Key.ReadStructure(collect(q.answers.rows(0, q.answers.len(), q.step()))); s.Contradicted && c.Mixed == "" {
+	s := q.Key.ReadStructure(collect(q.answers.rows(0, q.answers.len(), q.step())))
+	if c.Mixed == "" && (s.Contradicted || s.Unlike[c.Used] && !c.Contradicted()) {
 		c.Unfit = contradiction(q.Key, s)
 	}
 	if c.Unfit != "" && !o.Lenient {

@@ -32,13 +32,26 @@ func (q *Questionnaire) checkDirection(o Options) error {
 	return errors.New(q.Coding.Unfit)
 }
 
-// checkPole refuses keyed columns that are named after the opposite pole of the key's trait: they were keyed to that.
+// checkPole refuses answers that were reversed toward the opposite pole of the key's last trait. Their columns may be
+// named after it; and emotional stability, unlike neuroticism, goes with the other traits.
 func (q *Questionnaire) checkPole(r reading, o Options) error {
+	if q.Coding.Used != aggregation.Keyed || o.Lenient {
+		return nil
+	}
+	const way = "give the raw answers, or a key file with that trait"
 	for _, m := range r.members {
-		if q.Coding.Used == aggregation.Keyed && m.scale != "" && q.Key.TraitOf(m.scale) == "" && !o.Lenient {
-			return fmt.Errorf("the answers are already reversed, and named after %s, which is the opposite of the %s's trait; "+
-				"give the raw answers, or a key file with that trait", m.scale, q.Key.Title)
+		if m.scale != "" && q.Key.TraitOf(m.scale) == "" {
+			return fmt.Errorf("the answers are already reversed, and named after %s, the opposite of the %s's trait; %s",
+				m.scale, q.Key.Title, way)
 		}
 	}
+	if !IsBuiltin(q.Key.Name) || q.Key.TraitOf(aggregation.EmotionalStability) == "" {
+		return nil
+	}
+	if q.Key.StabilityRunsBackwards(collect(q.everyNth(q.step()))) {
+		return fmt.Errorf("the answers are already reversed, and seemingly toward neuroticism: %s runs against the other traits; %s",
+			aggregation.EmotionalStability, way)
+	}
+	q.Notes = append(q.Notes, "the answers are taken as reversed toward emotional stability, and not toward neuroticism")
 	return nil
 }

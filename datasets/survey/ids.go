@@ -2,6 +2,7 @@ package survey
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,12 +36,31 @@ func distinct(values []string) int { return len(slices.Compact(slices.Sorted(sli
 
 // An IDColumn could hold the ids.
 type IDColumn struct {
-	Name   string
-	Values []string // in the first rows
+	Name     string
+	Values   []string // in the first rows
+	Personal bool     // its name, in either row of the header, speaks of a person
 }
 
 // Unique reports whether no value repeats.
 func (c IDColumn) Unique() bool { return distinct(c.Values) == len(c.Values) }
+
+// Counts reports whether the values are rising numbers, as a survey tool gives its rows.
+func (c IDColumn) Counts() bool {
+	numbers := make([]float64, len(c.Values))
+	for i, value := range c.Values {
+		numbers[i], _ = tabular.ParseNumber(value)
+	}
+	return slices.IsSorted(numbers) && !math.IsNaN(numbers[0])
+}
+
+var personWords = regexp.MustCompile(`(participant|subj|subject|person|respondent|worker|user|prolificp?|^vpn?)` +
+	`(id|code|nr|no|num|number|name)?$|email(address)?$|^[ups]id$|^code$|yourcode$`)
+
+func (t *Table) speaksOfPerson(column int) bool {
+	second := tabular.Row{Cells: t.Second}.Cell(column)
+	return personWords.MatchString(tabular.Fold(t.Header[column])) ||
+		!slices.ContainsFunc(t.Second, isNumber) && personWords.MatchString(tabular.Fold(second))
+}
 
 // IDColumns lists the columns that could hold the ids, but for those that are read as something else: most rows have
 // a short text or a whole number there, and these vary more than answers do.
@@ -49,7 +69,7 @@ func (t *Table) IDColumns() []IDColumn {
 	for column := range t.Header {
 		if column == t.ID() || t.isFree(column) {
 			if values := t.values(column); couldBeIDs(values, len(t.first())) {
-				found = append(found, IDColumn{t.NameOf(column), values})
+				found = append(found, IDColumn{t.NameOf(column), values, t.speaksOfPerson(column)})
 			}
 		}
 	}

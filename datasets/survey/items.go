@@ -220,7 +220,7 @@ func (t *Table) blocks() []reading {
 }
 
 func (t *Table) rangeOf(columns []int) spec.Words {
-	return spec.Words{t.Header[columns[0]] + ".." + t.Header[columns[len(columns)-1]]}
+	return spec.Words{t.NameOf(columns[0]) + ".." + t.NameOf(columns[len(columns)-1])}
 }
 
 // weigh holds the first rows against a reading's key.

@@ -91,13 +91,24 @@ func (t *Table) explainNoScores(f *scoreFinder, wanted bool, noItems error) erro
 	case err != nil:
 	case len(sets) > 0 && len(sets) <= 3:
 		err = fmt.Errorf("several sets of columns are named like traits: %s; for the first, %s", f.listSets(sets), f.adviseSet(sets[0]))
-	case wanted:
-		err = fmt.Errorf("no column is named after a trait, among %s; %s, and so on",
+	case wanted || f.countMentioned() >= 3:
+		err = fmt.Errorf("no columns are plainly named after the traits, among %s; %s, and so on",
 			tabular.List(t.Header), t.o.Mapping("columns", aggregation.Openness, "COLUMN"))
 	default:
 		err = fmt.Errorf("%w; or name the columns of ready scores under %s", noItems, t.o.setting("columns"))
 	}
 	return fmt.Errorf("%s: %w", tabular.Place(t.Path, t.HeaderLine), err)
+}
+
+// countMentioned is the number of traits that columns with fractions may be named after.
+func (f *scoreFinder) countMentioned() int {
+	var traits []string
+	for _, m := range f.all {
+		if m.scale != "" && slices.ContainsFunc(f.numbers(m.column), isFraction) {
+			traits = append(traits, m.scale)
+		}
+	}
+	return distinct(traits)
 }
 
 // take marks a reading's columns as read.

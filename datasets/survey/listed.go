@@ -49,8 +49,8 @@ func (t *Table) listed(names []string) ([][]int, error) {
 	}
 	switch {
 	case t.shuffled && l.ranged:
-		return nil, fmt.Errorf("people were asked in different orders, so a range means nothing; list every item under %s",
-			t.o.setting("items"))
+		return nil, fmt.Errorf("people were asked in different orders, so a range means nothing; list every item, "+
+			"each as an entry of %s", t.o.setting("items"))
 	case t.shuffled || slices.Equal(l.byPosition, l.byNumber):
 		return [][]int{l.byNumber}, nil
 	}
@@ -63,7 +63,7 @@ func (l *lister) find(name string) int {
 		found = slices.DeleteFunc(slices.Clone(found), func(column int) bool { return l.names[column] != name })
 	}
 	if len(found) != 1 || tabular.Fold(name) == "" {
-		return -1
+		return byPosition(l.names, name)
 	}
 	return found[0]
 }

@@ -14,9 +14,8 @@ import (
 // Options say how to read a table. Of Data's paths only Inventory counts, and it must open from the working folder.
 type Options struct {
 	spec.Data
-	InExperiment  bool // messages name the experiment file's keys, not flags
-	Lenient       bool // answers that contradict what is stated pass, for an audit to report from Coding
-	HoldsFeatures bool // the table is the study's features too
+	InExperiment bool // messages name the experiment file's keys, not flags
+	Lenient      bool // answers that contradict what is stated pass, for an audit to report from Coding
 }
 
 // OptionError is a fault in an option's value, not in a file.

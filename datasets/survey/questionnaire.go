@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"math"
@@ -35,6 +36,9 @@ func Read(path string, o Options) (*Questionnaire, error) {
 		return nil, err
 	}
 	found, err := t.findItemsAnyhow()
+	if errors.As(err, new(noItems)) && t.key == nil && t.countTraits(t.Header) >= 3 && !t.HasNumberedColumns() {
+		err = errors.New("the columns are named after traits, and not items; ready scores need no scoring, and init reads them")
+	}
 	if scales := o.statedScales(); len(scales) > 0 {
 		err = fmt.Errorf("%s: %s is not one of %s", o.setting("columns"), tabular.Shorten(scales[0]), english.And(spec.Roles))
 	}

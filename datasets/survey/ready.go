@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/traitfold/traitfold/aggregation"
+	"github.com/traitfold/traitfold/spec"
 	"github.com/traitfold/traitfold/tabular"
 )
 
@@ -27,6 +28,10 @@ type Scores struct {
 func (t *Table) readScores(f *scoreFinder) *Scores {
 	if err := f.err(); err != nil {
 		t.refuse(err)
+	}
+	if t.o.Agree == spec.Low {
+		t.refuse(fmt.Errorf("%s turns item answers, and these are ready scores, whose scale is not known; "+
+			"give the answers, or scores that run the right way", t.o.setting("agree")))
 	}
 	traits := f.traits()
 	s := &Scores{

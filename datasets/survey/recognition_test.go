@@ -14,6 +14,7 @@ import (
 
 	"github.com/traitfold/traitfold/aggregation"
 	. "github.com/traitfold/traitfold/datasets/internal/gridtest"
+	"github.com/traitfold/traitfold/internal/lists"
 	"github.com/traitfold/traitfold/spec"
 )
 
@@ -171,4 +172,45 @@ func TestAShorterScaleThanTheKeys(t *testing.T) {
 	}
 	_, err := read(t, spelled(Synthetic("bfi2", 30, 1), "|1|2|2|3|4"), spec.Data{})
 	Mentions(t, err, "{base: bfi2, max: 4}")
+}
+
+func TestAShortInventoryOutOfOrder(t *testing.T) {
+	g := Real(t, "react-nao/participants.csv")
+	_, err := read(t, g, spec.Data{Inventory: "tipi", Coding: "raw", Items: lists.Map([]int{4, 9, 10, 2, 3, 8, 1, 5, 6, 7},
+		func(item int) string { return g[0][2+item] })})
+	Mentions(t, err, "the answers do not fit the TIPI")
+}
+
+func TestAnAttentionCheckAmongTheItems(t *testing.T) {
+	clean := Synthetic("bfi44", 30, 1)
+	var g Grid
+	for _, row := range clean {
+		g = append(g, slices.Insert(slices.Clone(row), 41, "4"))
+	}
+	g = g.Named(Numbered("Q%d", 45))
+	for _, d := range []spec.Data{{}, {Inventory: "bfi44", Items: spec.Words{"Q{n}"}}} {
+		_, err := read(t, g, d)
+		Mentions(t, err, "nearly all give one answer in Q41")
+	}
+	if scores(t, g, spec.Data{Items: spec.Words{"Q1..Q40,Q42..Q45"}}) != scores(t, clean, spec.Data{}) {
+		t.Error("the list gives other scores")
+	}
+}
+
+func TestAnswersKeyedTowardNeuroticism(t *testing.T) {
+	for toward, reversed := range map[string][]int{"stability": {2, 4, 6, 8, 10}, "neuroticism": {2, 9, 6, 8, 10}} {
+		g := Real(t, "hazumi/participants.csv")
+		for _, row := range g[1:] {
+			for _, item := range reversed {
+				x, _ := strconv.ParseFloat(row[2+item], 64)
+				row[2+item] = fmt.Sprint(8 - x)
+			}
+		}
+		q, err := read(t, g, spec.Data{})
+		if toward == "stability" && err == nil {
+			Mentions(t, q.Notes, "reversed toward emotional stability")
+		} else {
+			Mentions(t, err, "seemingly toward "+toward)
+		}
+	}
 }

@@ -1,10 +1,8 @@
 package survey
 
 import (
-	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/traitfold/traitfold/aggregation"
@@ -21,6 +19,7 @@ type scoreFinder struct {
 	chosen   map[string]mention // by scale
 	stated   map[string]bool    // the scales that Columns names, without their poles
 	doubts   []int              // columns that may be a further trait
+	twins    []int              // columns that may be further items of a chosen trait
 	problems []error
 }
 
@@ -36,7 +35,7 @@ func (t *Table) findScoreColumns() *scoreFinder {
 	f.takePlain()
 	if sets := f.sets(); !f.complete(f.traits()) && len(sets) == 1 && f.agrees(sets[0]) {
 		for _, m := range sets[0] {
-			if _, ok := f.chosen[m.scale]; !ok {
+			if _, ok := f.chosen[m.scale]; !ok && !slices.Contains(f.doubts, m.column) {
 				f.chosen[m.scale] = m
 			}
 		}
@@ -86,16 +85,20 @@ func (f *scoreFinder) takePlain() {
 			switch {
 			case !m.plain || m.synonym != synonyms || f.stated[poleless(m.scale)] || slices.Contains(stated, m.column):
 			case m.synonym && slices.Contains(lists.Map(f.traits(), poleless), poleless(m.scale)):
-				f.doubts = append(f.doubts, m.column)
+				if looksAlike(f.numbers(m.column), f.scores()) {
+					f.doubts = append(f.doubts, m.column)
+				}
+			case m.synonym && len(f.o.Traits) == 0 && len(f.chosen) > 0 && !looksAlike(f.numbers(m.column), f.scores()):
+				f.doubts = append(f.doubts, m.column) // such as a test of intellect
 			case taken && (len(f.o.Traits) == 0 || slices.Contains(f.wanted(), poleless(f.traitOf(m.scale)))):
-				f.failf("columns %s and %s both hold %s; %s, or the other one", f.Name(other.column), f.Name(m.column),
-					m.scale, f.o.Mapping("columns", m.scale, f.NameOf(other.column)))
+				f.failf("columns %s and %s both hold %s; name one under %s, or if they are items, state %s",
+					f.NameOf(other.column), f.NameOf(m.column), m.scale, f.o.setting("columns"), f.o.setting("inventory"))
 			default:
 				f.chosen[m.scale] = m
 			}
 		}
 	}
-	if len(f.o.Traits) > 0 || f.key != nil {
+	if len(f.o.Traits) > 0 || f.key != nil && f.complete(f.traits()) {
 		f.doubts = nil
 	}
 }
@@ -187,109 +190,4 @@ func (f *scoreFinder) agrees(set []mention) bool {
 		}
 	}
 	return true
-}
-
-// numbers returns a column's numbers in the first rows, or nil if it holds text.
-func (f *scoreFinder) numbers(column int) []float64 {
-	var numbers []float64
-	missing, values := NewMissing(f.o.Missing), f.values(column)
-	for _, cell := range values {
-		if x, ok := tabular.ParseNumber(cell); ok && !missing.Has(x) {
-			numbers = append(numbers, x)
-		}
-	}
-	if 2*len(numbers) <= len(values) {
-		return nil
-	}
-	return numbers
-}
-
-// findDoubts looks for columns that may be a further trait. Means over four traits would pass for means over five.
-func (f *scoreFinder) findDoubts() {
-	traits, complete := f.traits(), f.complete(f.traits())
-	var scores []float64
-	for _, trait := range traits {
-		m, ok := f.chosen[trait]
-		if ok && f.key == nil && slices.Contains(beyondBigFive, trait) && !f.stated[trait] && !f.isBuiltin(traits) {
-			f.doubts = append(f.doubts, m.column)
-			delete(f.chosen, trait)
-		}
-	}
-	for _, column := range f.columns() {
-		scores = append(scores, f.numbers(column)...)
-	}
-	// Among features, many columns look like scores by chance. Few traits leave their names to go by.
-	anyColumn := !complete && (!f.o.HoldsFeatures || len(traits) >= 3)
-	suspects := map[int]bool{}
-	for _, m := range f.all {
-		trait := poleless(f.traitOf(m.scale))
-		known := slices.Contains(lists.Map(traits, poleless), trait) || trait != poleless(m.scale)
-		if known && (m.plain || !suspects[m.column]) {
-			suspects[m.column] = false
-		} else if m.scale != "" && !known && (!complete || f.key == nil && m.scale == aggregation.HonestyHumility) {
-			suspects[m.column] = true
-		}
-	}
-	for column := range f.Header {
-		suspect, mentioned := suspects[column]
-		free := f.isFree(column) && !slices.Contains(f.columns(), column) && !slices.Contains(f.doubts, column)
-		if (suspect || anyColumn && !mentioned) && free && looksAlike(f.numbers(column), scores) {
-			f.doubts = append(f.doubts, column)
-		}
-	}
-}
-
-// looksAlike reports whether values lie about where scores do, and have fractions if those have.
-func looksAlike(values, scores []float64) bool {
-	if len(values) == 0 || len(scores) == 0 {
-		return false
-	}
-	isFraction := func(x float64) bool { return x != math.Trunc(x) }
-	low, high := slices.Min(scores), slices.Max(scores)
-	own := slices.Compact(slices.Sorted(slices.Values(values)))
-	from, to, span := own[0], own[len(own)-1], high-low
-	return len(own) > min(2, len(values)-1) && from >= low-span/2 && to <= high+span/2 && to-from >= span/5 &&
-		(slices.ContainsFunc(own, isFraction) || !slices.ContainsFunc(scores, isFraction))
-}
-
-// err is why the chosen columns cannot be read as they are.
-func (f *scoreFinder) err() error {
-	problems, traits := f.problems, f.traits()
-	for _, name := range f.o.Traits {
-		if trait := f.scaleNamed(name); !slices.Contains(traits, trait) && len(f.problems) == 0 {
-			problems = append(problems, fmt.Errorf("%s lists %s, and no column is named so; %s, out of %s", f.o.setting("traits"),
-				trait, f.o.Mapping("columns", trait, "COLUMN"), tabular.List(f.Header)))
-		}
-	}
-	if len(f.doubts) == 0 {
-		return errors.Join(problems...)
-	}
-	slices.Sort(f.doubts)
-	if sets := f.sets(); len(sets) > 0 && !f.complete(traits) && !f.agrees(sets[0]) {
-		return errors.Join(append(problems, fmt.Errorf("the scores could be in %s, or in %s; %s; for the first, %s", tabular.List(f.names(f.columns())), f.listSets(sets), f.adviseSet(sets[0]),
-			f.o.option("traits", traits...)))...)
-	}
-	may := "is"
-	if len(f.doubts) > 1 {
-		may = "are"
-	}
-	return errors.Join(append(problems, fmt.Errorf("there are scores for %s, and it is not plain whether %s %s a trait too; "+
-		"list the traits that are meant under %s, and under %s the column of any that has another name",
-		english.And(traits), tabular.List(f.names(f.doubts)), may, f.o.setting("traits"), f.o.setting("columns")))...)
-}
-
-func (f *scoreFinder) listSets(sets [][]mention) string {
-	var columns []int
-	for _, m := range slices.Concat(sets...) {
-		columns = append(columns, m.column)
-	}
-	return tabular.List(f.names(columns))
-}
-
-func (f *scoreFinder) adviseSet(set []mention) string {
-	var pairs []string
-	for _, m := range set {
-		pairs = append(pairs, m.scale, f.NameOf(m.column))
-	}
-	return "to read those, " + f.o.Mapping("columns", pairs...)
 }

@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -124,13 +125,13 @@ func (t *Table) Role(names ...string) int {
 	return column
 }
 
-// lookUp finds a column as the user names it: in either row of the header, or by its position if it has no name.
+// lookUp finds a column as the user names it: in either row of the header, or by its position.
 func (t *Table) lookUp(name string) int {
 	if exact := slices.Index(t.Header, name); exact >= 0 && !slices.Contains(t.Header[exact+1:], name) {
 		return exact
 	}
-	if n, err := strconv.Atoi(name); err == nil && n >= 1 && n <= len(t.Header) && t.Header[n-1] == "" {
-		return n - 1
+	if column := byPosition(t.Header, name); column >= 0 {
+		return column
 	}
 	if column := t.Column(name); column >= 0 {
 		return column
@@ -249,15 +250,28 @@ func (t *Table) refuse(err error) {
 func (t *Table) names(columns []int) []string {
 	names := make([]string, len(columns))
 	for i, column := range columns {
-		names[i] = t.NameOf(column)
+		names[i] = cmp.Or(t.Header[column], strconv.Itoa(column+1))
 	}
 	return names
 }
 
 // NameOf is the name by which an option finds a column.
 func (t *Table) NameOf(column int) string {
-	if t.Header[column] == "" {
+	if isNameless(t.Header, column) {
 		return strconv.Itoa(column + 1)
 	}
 	return t.Header[column]
+}
+
+// isNameless reports whether a column has no name, or shares it. Such a column goes by its position.
+func isNameless(names []string, column int) bool {
+	name := names[column]
+	return name == "" || slices.Contains(names[:column], name) || slices.Contains(names[column+1:], name)
+}
+
+func byPosition(names []string, name string) int {
+	if n, err := strconv.Atoi(name); err == nil && n >= 1 && n <= len(names) && isNameless(names, n-1) {
+		return n - 1
+	}
+	return -1
 }
