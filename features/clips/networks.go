@@ -22,8 +22,9 @@ type networks struct {
 	audio    *encoders.VGGish
 	text     *encoders.Text
 
-	loaded []interface{ Close() }
-	cores  chan struct{} // holds one for each frame that is being encoded
+	loaded    []interface{ Close() }
+	preparing sync.WaitGroup
+	cores     chan struct{} // holds one for each frame that is being encoded
 }
 
 // load opens the networks that some parameters stand for.
@@ -39,6 +40,14 @@ func (x *extractor) load(params []string, tools features.Tools) (*networks, erro
 		n.close()
 		return nil, err
 	}
+	n.preparing.Go(func() { // while the first video is decoded
+		if n.scene != nil {
+			n.scene.Prepare(imageSide)
+		}
+		if n.face != nil {
+			n.face.Prepare(imageSide)
+		}
+	})
 	return n, nil
 }
 
@@ -93,6 +102,7 @@ func (n *networks) try() error {
 }
 
 func (n *networks) close() {
+	n.preparing.Wait()
 	for _, network := range n.loaded {
 		network.Close()
 	}

@@ -36,8 +36,8 @@ type network struct {
 	backend compute.Backend
 	exec    *model.Exec
 	file    *weights.File
-	checker *checker                     // nil on the CPU
-	trunk   func(planes Tensor) []Tensor // makes the graph's inputs from the network's; or nil
+	checker *checker     // nil on the CPU
+	trunk   trunkKernels // makes the graph's inputs from the network's; or nil
 }
 
 // params hands a graph under construction the tensors of a weights file.
@@ -152,7 +152,7 @@ func finalize(all []*tensors.Tensor) {
 // call runs the network, and returns its outputs.
 func (n *network) call(inputs ...Tensor) ([]Tensor, error) {
 	if n.trunk != nil {
-		inputs = n.trunk(inputs[0])
+		inputs = n.trunk.run(inputs[0])
 	}
 	args := make([]any, len(inputs))
 	for i, x := range inputs {

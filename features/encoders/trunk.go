@@ -91,7 +91,20 @@ func headless(outputs []*Node) *Node { return outputs[0] }
 
 // kernelsFor prepares a trunk to run as kernels. It is nil where the build or the processor lacks SIMD. The kernels
 // call release whenever they are done with a part of the weights.
-var kernelsFor func(t *trunk, release func()) (run func(planes Tensor) []Tensor)
+var kernelsFor func(t *trunk, release func()) trunkKernels
+
+type trunkKernels interface {
+	// run computes the trunk's outputs from images [n, channel, y, x].
+	run(planes Tensor) []Tensor
+	prepare(height int)
+}
+
+// Prepare does now what a first call on images of some height would do to the weights. It may run beside calls.
+func (n *network) Prepare(height int) {
+	if n.trunk != nil {
+		n.trunk.prepare(height)
+	}
+}
 
 func (d Device) openImages(path string, net imageNetwork) (*network, error) {
 	file, err := weights.Open(path)

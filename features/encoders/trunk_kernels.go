@@ -11,7 +11,7 @@ import (
 
 func init() {
 	if cpu.Convolves() {
-		kernelsFor = func(t *trunk, release func()) func(Tensor) []Tensor { return newProgram(t, release).run }
+		kernelsFor = func(t *trunk, release func()) trunkKernels { return newProgram(t, release) }
 	}
 }
 
@@ -30,6 +30,8 @@ type step struct {
 	from   []*step
 	halve  bool
 	kernel func(s *cpu.Arena, y cpu.Images, x []cpu.Images)
+	// prepared returns a convolution for results of some height, and makes its weights the first time.
+	prepared func(height int) convolver
 
 	number         int
 	home           *step // the one whose buffer it lies in: itself, or the one that joins it to others
@@ -37,9 +39,13 @@ type step struct {
 	buffer, stride int   // of a home
 }
 
+type convolver interface {
+	Run(scratch *cpu.Arena, y, x cpu.Images)
+}
+
 // runMemory is the memory of one run.
 type runMemory struct {
-	buffers []cpu.Arena
+	buffers [][]float32
 	scratch cpu.Arena
 }
 
@@ -120,11 +126,12 @@ func (l *layer) suitsWinograd() bool {
 	return l.kind == convolution && l.window == padded(3, 1) && l.kernel.Shape[1] >= 32
 }
 
-// kernelOf returns what computes a step. A convolution prepares its weights when it is first run.
+// kernelOf returns what computes a step.
 func (p *program) kernelOf(s *step) func(*cpu.Arena, cpu.Images, []cpu.Images) {
 	switch s.kind {
 	case convolution:
-		return p.convolution(s)
+		s.prepared = p.convolution(s)
+		return func(scratch *cpu.Arena, y cpu.Images, x []cpu.Images) { s.prepared(y.Height).Run(scratch, y, x[0]) }
 	case depthwise:
 		d := cpu.NewDepthwise(s.weights(), s.window.Stride, s.bias, s.relu)
 		return func(_ *cpu.Arena, y cpu.Images, x []cpu.Images) { d.Run(y, x[0]) }
@@ -148,7 +155,7 @@ func (l *layer) weights() cpu.Kernel {
 	return k
 }
 
-func (p *program) convolution(s *step) func(*cpu.Arena, cpu.Images, []cpu.Images) {
+func (p *program) convolution(s *step) func(height int) convolver {
 	direct := sync.OnceValue(func() *cpu.Convolution {
 		defer p.release()
 		return cpu.NewConvolution(s.weights(), s.window, s.bias, s.relu)
@@ -159,12 +166,21 @@ func (p *program) convolution(s *step) func(*cpu.Arena, cpu.Images, []cpu.Images
 		w.Set(new(cpu.Arena), s.weights(), s.bias)
 		return w
 	})
-	return func(scratch *cpu.Arena, y cpu.Images, x []cpu.Images) {
+	return func(height int) convolver {
 		// For a small image, reading four times the weights takes longer than the multiplications that it saves.
-		if s.halve || s.suitsWinograd() && y.Height >= 12 {
-			winograd().Run(scratch, y, x[0])
-		} else {
-			direct().Run(scratch, y, x[0])
+		if s.halve || s.suitsWinograd() && height >= 12 {
+			return winograd()
+		}
+		return direct()
+	}
+}
+
+func (p *program) prepare(height int) {
+	heights := []int{height}
+	for _, s := range p.steps[1:] {
+		heights = append(heights, s.side(heights[s.from[0].number]))
+		if s.prepared != nil {
+			s.prepared(heights[s.number])
 		}
 	}
 }
@@ -192,12 +208,11 @@ func (p *program) dense(l *layer, scratch *cpu.Arena, y, x cpu.Images) {
 	cpu.Sum(y.Matrix, y.Matrix, cpu.Matrix{Data: bias}, l.relu)
 }
 
-// run computes the trunk's outputs from images [n, channel, y, x].
 func (p *program) run(planes Tensor) []Tensor {
 	w := p.memory.borrow()
 	defer p.memory.giveBack(w)
 	if w.buffers == nil {
-		w.buffers = make([]cpu.Arena, p.buffers)
+		w.buffers = make([][]float32, p.buffers)
 	}
 	results := make([]cpu.Images, len(p.steps))
 	results[0] = w.imagesOf(p.steps[0], planes.Shape[0], planes.Shape[2], planes.Shape[3])
@@ -233,10 +248,11 @@ func (s *step) side(pixels int) int {
 
 func (w *runMemory) imagesOf(s *step, count, height, width int) cpu.Images {
 	pixels := count * height * width
-	buffer := &w.buffers[s.home.buffer]
-	buffer.Release(0)
-	memory := buffer.Floats(pixels*s.home.stride + cpu.Panel)
-	matrix := cpu.Matrix{Data: memory[s.offset:], Rows: pixels, Columns: s.channels, Stride: s.home.stride}
+	buffer, size := &w.buffers[s.home.buffer], pixels*s.home.stride+cpu.Panel
+	if len(*buffer) < size {
+		*buffer = cpu.Buffer(size)
+	}
+	matrix := cpu.Matrix{Data: (*buffer)[s.offset:], Rows: pixels, Columns: s.channels, Stride: s.home.stride}
 	return cpu.Images{Matrix: matrix, Height: height, Width: width}
 }
 

@@ -4,6 +4,7 @@ package movement
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"sort"
 
@@ -47,6 +48,8 @@ func plan(ctx context.Context, src *features.Source, in spec.Input) (features.Re
 			return err
 		}
 		defer nets.close()
+		// The heap is a few large buffers, which cost the collector nothing to scan, and would be left to double.
+		defer debug.SetGCPercent(debug.SetGCPercent(25))
 		return extract(todo)
 	}
 	var without []string

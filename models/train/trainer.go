@@ -17,20 +17,12 @@ import (
 	"github.com/traitfold/traitfold/models/nn"
 )
 
-// largeNetwork is the count of weights from which garbage is collected every few batches. Activations are then most of
-// the heap, and the collector would by itself wait until the heap had doubled.
-const (
-	largeNetwork = 1 << 20
-	collectEvery = 8
-)
-
 // Trainer trains one network on one device. It keeps compiled graphs between fits, and nothing else.
 type Trainer struct {
 	graphs  *Graphs
 	checker *checker // nil on the CPU
 	source  Source
 	batches map[int]*Batch // by size
-	reads   int
 }
 
 // Fitted is a trained network.
@@ -62,7 +54,14 @@ func New(deviceName string, source Source, network Network, targets int) (*Train
 }
 
 // Close frees the device.
-func (t *Trainer) Close() { t.graphs.backend.Finalize() }
+func (t *Trainer) Close() {
+	large := t.large()
+	t.graphs.backend.Finalize()
+	*t = Trainer{}
+	if large {
+		runtime.GC() // so that the next network takes over the memory
+	}
+}
 
 // Fit trains on data.Train, from s.Seed and the parameters lr, batch, epochs and patience, and reports each epoch.
 // It returns the weights of the epoch with the least validation loss, or the last where data has no validation part.
@@ -184,9 +183,7 @@ func (t *Trainer) each(ctx context.Context, weights compute.Buffer, samples []st
 // read returns the samples in a batch of the given size, which lasts until the next read.
 func (t *Trainer) read(ctx context.Context, samples []string, size int) *Batch {
 	check(ctx.Err())
-	if t.reads++; t.reads%collectEvery == 0 && t.graphs.Layout.Size() > largeNetwork {
-		runtime.GC()
-	}
+	t.limitGarbage()
 	if t.batches[size] == nil {
 		t.batches[size] = t.graphs.newBatch(size)
 	}
