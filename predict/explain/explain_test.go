@@ -31,7 +31,7 @@ func (p planted) run(t *testing.T) *experiments.Results {
 	random := rand.New(rand.NewPCG(p.seed, 7))
 	people, samples, table := "participant", "sample,participant\n", "sample,cue,weak"
 	for i := range 10 {
-		people += fmt.Sprint(",item", i+1)
+		people += fmt.Sprint(",bfi", i+1)
 	}
 	for j := range p.twins {
 		table += fmt.Sprint(",twin", j)
