@@ -91,6 +91,7 @@ func TestOneRowAnAnswer(t *testing.T) {
 		data spec.Data
 	}{
 		{numbers, spec.Data{}},
+		{append(Grid{{"Who", "", "What"}}, numbers...), spec.Data{}},
 		{long(clean, func(i int) string { return fmt.Sprint("BFI_", i) }), spec.Data{}},
 		{long(clean, func(i int) string { return fmt.Sprint(i-1, ".0") }), spec.Data{Inventory: "bfi44", Items: spec.Words{"0..43"}}},
 		{withTrials, spec.Data{Columns: columns}},

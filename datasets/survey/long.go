@@ -29,6 +29,7 @@ type longAnswer struct {
 func (t *Table) pivot(id, item, answer int) {
 	t.Long = map[string]string{spec.Item: t.NameOf(item), spec.Answer: t.NameOf(answer)}
 	t.refuseDoubted(answer)
+	t.skipSecondHeader(id, item)
 	people, questions, varies := t.gather(id, item, answer)
 	varies[item], varies[answer] = true, true
 	var others []int
@@ -70,6 +71,15 @@ func (t *Table) pivot(id, item, answer int) {
 		t.lines[row.Line] = lines
 		t.Revisit(row)
 		return true
+	}
+}
+
+// skipSecondHeader passes over a first row whose person and item are both on no other row.
+func (t *Table) skipSecondHeader(id, item int) {
+	rows := t.first()
+	shares := func(row tabular.Row) bool { return row.Cell(id) == rows[0].Cell(id) || row.Cell(item) == rows[0].Cell(item) }
+	if len(rows) > 1 && !slices.ContainsFunc(rows[0].Cells, isNumber) && !slices.ContainsFunc(rows[1:], shares) {
+		t.skipFirst()
 	}
 }
 

@@ -208,9 +208,13 @@ func (t *Table) skipDescription(columns []int, isValue func(cell string) bool) {
 		texts[cell] = true
 	}
 	if len(texts) > min(len(columns)-1, 7) {
-		t.notef("line %d describes the columns, and is not read as answers", row.Line)
-		t.preview, t.ahead = t.preview[1:], t.ahead[1:]
+		t.skipFirst()
 	}
+}
+
+func (t *Table) skipFirst() {
+	t.notef("line %d describes the columns, and is not read as answers", t.preview[0].Line)
+	t.preview, t.ahead = t.preview[1:], t.ahead[1:]
 }
 
 // isFree reports whether nothing is read from a column so far.
