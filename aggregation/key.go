@@ -42,7 +42,8 @@ const (
 )
 
 // Traits lists the Big Five in the order of every table.
-var Traits = []string{Openness, Conscientiousness, Extraversion, Agreeableness, NegativeEmotionality, EmotionalStability}
+var Traits = []string{Openness, Conscientiousness, Extraversion, Agreeableness, NegativeEmotionality,
+	EmotionalStability}
 
 // Item is one question's place in an inventory.
 type Item struct {

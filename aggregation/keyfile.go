@@ -88,9 +88,11 @@ func parseKey(name string, text []byte, builtin func(string) (*Key, bool)) (*Key
 	if file.Base != "" {
 		base, ok := builtin(file.Base)
 		if !ok {
-			return nil, fmt.Errorf("%s: base %q is not built in; use one of %s", name, file.Base, strings.Join(Inventories, ", "))
+			return nil, fmt.Errorf("%s: base %q is not built in; use one of %s", name, file.Base,
+				strings.Join(Inventories, ", "))
 		}
-		file.Name, file.Min, file.Max = cmp.Or(file.Name, base.Title), cmp.Or(file.Min, &base.Min), cmp.Or(file.Max, &base.Max)
+		file.Name, file.Min, file.Max = cmp.Or(file.Name, base.Title), cmp.Or(file.Min, &base.Min), cmp.Or(file.Max,
+			&base.Max)
 		if items == nil {
 			items = base.Items
 		}
@@ -108,10 +110,12 @@ func parseKey(name string, text []byte, builtin func(string) (*Key, bool)) (*Key
 	for _, words := range slices.Sorted(maps.Keys(file.Answers)) {
 		x := file.Answers[words]
 		if x == nil {
-			return nil, fmt.Errorf("%s: the answer %q is empty; give it a value from %v to %v", name, words, key.Min, key.Max)
+			return nil, fmt.Errorf("%s: the answer %q is empty; give it a value from %v to %v", name, words, key.Min,
+				key.Max)
 		}
 		if !(*x >= key.Min && *x <= key.Max) {
-			return nil, fmt.Errorf("%s: the answer %q is %v; give it a value from %v to %v", name, words, *x, key.Min, key.Max)
+			return nil, fmt.Errorf("%s: the answer %q is %v; give it a value from %v to %v", name, words, *x, key.Min,
+				key.Max)
 		}
 		key.Answers[words] = *x
 	}
@@ -130,8 +134,10 @@ func placed(name string, err error) error {
 	var problems []error
 	for line := range strings.SplitSeq(strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:\n"), "\n") {
 		found := yamlLine.FindStringSubmatch(line)
-		cause := unknownField.ReplaceAllString(line[len(found[0]):], "unknown key $1; use name, base, min, max, answers or traits")
-		cause = wrongType.ReplaceAllString(cause, "the value $1 is of the wrong kind; min and max are numbers, and answers maps words to numbers")
+		cause := unknownField.ReplaceAllString(line[len(found[0]):],
+			"unknown key $1; use name, base, min, max, answers or traits")
+		cause = wrongType.ReplaceAllString(cause,
+			"the value $1 is of the wrong kind; min and max are numbers, and answers maps words to numbers")
 		problems = append(problems, fmt.Errorf("%s: %s", strings.TrimSuffix(name+":"+found[1], ":"), cause))
 	}
 	return errors.Join(problems[:min(len(problems), 10)]...)
@@ -157,7 +163,8 @@ func parseTraits(traits *yaml.Node) ([]Item, error) {
 			n, reversed, ok := ParseItem(entry.Value)
 			switch {
 			case !ok || entry.Kind != yaml.ScalarNode:
-				fail(entry, "%q is not an item; write its number, from 1 to %d, and R after a reversed one", entry.Value, MaxItems)
+				fail(entry, "%q is not an item; write its number, from 1 to %d, and R after a reversed one",
+					entry.Value, MaxItems)
 			case n <= len(items) && items[n-1].Trait != "":
 				fail(entry, "item %d is listed twice; an item belongs to one scale", n)
 			default:

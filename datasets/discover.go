@@ -35,7 +35,8 @@ var errNoPeople = errors.New("no table has a row for each person, with item answ
 // experiment has already stays as it is. If these are all the tables, a single one of no known kind is the participants.
 func (d *discovery) discoverTables(tables []string, all bool) (data spec.Data, notes []string, err error) {
 	data = d.exp.Data
-	roles := map[string]*string{roleParticipants: &data.Participants, roleSamples: &data.Samples, roleFeatures: &data.Features}
+	roles := map[string]*string{roleParticipants: &data.Participants, roleSamples: &data.Samples,
+		roleFeatures: &data.Features}
 	if len(data.Recordings.Columns()) > 0 {
 		roles[roleSamples] = new("none is wanted")
 	}
@@ -58,7 +59,8 @@ func (d *discovery) discoverTables(tables []string, all bool) (data spec.Data, n
 		}
 	}
 	for _, role := range []string{roleParticipants, roleSamples, roleFeatures} {
-		found := firstOf(slices.DeleteFunc(slices.Clone(named[role]), tabular.IsForeignTable), named[role], shaped[role])
+		found := firstOf(slices.DeleteFunc(slices.Clone(named[role]), tabular.IsForeignTable), named[role],
+			shaped[role])
 		if role == roleParticipants {
 			found = firstOf(found, shaped[withScores], shaped[withNumbered])
 		}

@@ -40,7 +40,8 @@ func (d *discovery) findIDColumn() error {
 				d.exp.Resolve(d.exp.Data.Participants),
 				tabular.List(lists.Map(found, func(c survey.IDColumn) string { return c.Name })), where)
 		}
-		d.notef("%s is taken as the id, since it alone in %s holds the ids of %s", found[0].Name, d.exp.Data.Participants, where)
+		d.notef("%s is taken as the id, since it alone in %s holds the ids of %s", found[0].Name,
+			d.exp.Data.Participants, where)
 	}
 	d.exp.Data.Columns = withEntries(d.exp.Data.Columns, map[string]string{spec.Participant: found[0].Name})
 	return nil
@@ -53,7 +54,8 @@ func (d *discovery) refuseRivalOfCounter(l *loader, where string, share func(idL
 		return nil
 	}
 	for _, c := range l.idColumns {
-		if !slices.Equal(c.Values, l.idColumns[own].Values) && c.Unique() && share(linesOf(c.Values)) >= share(l.people) {
+		if !slices.Equal(c.Values, l.idColumns[own].Values) && c.Unique() &&
+			share(linesOf(c.Values)) >= share(l.people) {
 			return fmt.Errorf("%s: the columns %s and %s could each hold the ids of %s; pass --id with one of them",
 				d.exp.Resolve(d.exp.Data.Participants), l.idColumn, tabular.Shorten(c.Name), where)
 		}

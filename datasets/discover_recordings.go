@@ -60,7 +60,8 @@ func isPerFrame(path string) bool {
 	}
 	defer r.Close()
 	isSignal := func(name string) bool { return signalColumn.MatchString(tabular.Fold(name)) }
-	return tabular.Any(r.Header, frameColumns...) == 1 && tabular.Any(r.Header, slices.Concat(sampleNames, survey.IDNames)...) == 0 &&
+	return tabular.Any(r.Header, frameColumns...) == 1 &&
+		tabular.Any(r.Header, slices.Concat(sampleNames, survey.IDNames)...) == 0 &&
 		slices.ContainsFunc(r.Header, isSignal) && !namesSeveral(r)
 }
 

@@ -51,7 +51,8 @@ func (l *loader) draft(name string, data spec.Data, offer Offer) ([]byte, error)
 	}
 	var text bytes.Buffer
 	err = t.Execute(&text, map[string]any{
-		"Name": name, "Data": data, "Ready": l.Key != nil && l.Key.Items == nil, "Coding": cmp.Or(l.Coding.Used, aggregation.Raw),
+		"Name": name, "Data": data, "Ready": l.Key != nil &&
+			l.Key.Items == nil, "Coding": cmp.Or(l.Coding.Used, aggregation.Raw),
 		"Traits":  traits,
 		"Ages":    slices.ContainsFunc(l.Participants, func(p Participant) bool { return !math.IsNaN(p.Age) }),
 		"Genders": slices.ContainsFunc(l.Participants, func(p Participant) bool { return p.Gender != "" }),

@@ -44,10 +44,12 @@ func (l *loader) featureColumns(r *tabular.Reader, id int) []featureColumn {
 		case i == id:
 		case isLabel(name):
 			labels = append(labels, name)
-		case isDesign[folded] || name == "" || rowNumbers.MatchString(folded) && (i < id || folded == "fold" || len(folded) > len("unnamed")):
+		case isDesign[folded] || name == "" || rowNumbers.MatchString(folded) &&
+			(i < id || folded == "fold" || len(folded) > len("unnamed")):
 			design = append(design, r.Name(i))
 		case repeated:
-			r.ErrorAt(r.HeaderLine, "columns %d and %d are both named %s; rename or remove one", first+1, i+1, r.Name(i))
+			r.ErrorAt(r.HeaderLine, "columns %d and %d are both named %s; rename or remove one", first+1, i+1,
+				r.Name(i))
 		default:
 			seen[name] = i
 			columns = append(columns, featureColumn{index: i, name: name})
@@ -76,7 +78,8 @@ func (l *loader) labelTest(header []string) func(column string) bool {
 	stated, _ := aggregation.Builtin(l.exp.Data.Inventory) // of ready scores, it has more scales than the study's key
 	for _, key := range []*aggregation.Key{l.Key, stated} {
 		if key != nil {
-			names = slices.Concat(names, key.Targets(aggregation.Trait), key.Targets(aggregation.Facet), key.Targets(aggregation.Nuance))
+			names = slices.Concat(names, key.Targets(aggregation.Trait), key.Targets(aggregation.Facet),
+				key.Targets(aggregation.Nuance))
 		}
 	}
 	names = append(names, survey.NamedItems(header)...)
@@ -95,7 +98,8 @@ func (l *loader) labelTest(header []string) func(column string) bool {
 	}
 	return func(column string) bool {
 		score, isScore := survey.ScoreName(column)
-		return isLabel[tabular.Fold(column)] || isScore && isLabel[tabular.Fold(score)] || traitInName.MatchString(tabular.Fold(column))
+		return isLabel[tabular.Fold(column)] || isScore && isLabel[tabular.Fold(score)] ||
+			traitInName.MatchString(tabular.Fold(column))
 	}
 }
 
@@ -115,7 +119,8 @@ func (l *loader) keepNumeric(r *tabular.Reader, columns []featureColumn, table *
 			r.NotANumber(c.firstTextLine, c.index, c.firstText)
 		case c.numbers > 0:
 			kept, table.Columns = append(kept, j), append(table.Columns, c.name)
-		case strings.Trim(c.firstText, "0123456789+-.,%() \u00a0\u202f") == "" && strings.ContainsAny(c.firstText, "0123456789"):
+		case strings.Trim(c.firstText, "0123456789+-.,%() \u00a0\u202f") == "" &&
+			strings.ContainsAny(c.firstText, "0123456789"):
 			r.NotANumber(c.firstTextLine, c.index, c.firstText) // numbers after all, in a form that is not read
 		case c.texts > 0:
 			text = append(text, c.name)

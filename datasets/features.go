@@ -28,7 +28,8 @@ func FeatureIDColumn(r *tabular.Reader) int {
 }
 
 func rateFeatures(names []string) float64 {
-	return max(tabular.Any(names, sampleNames...), tabular.Any(names, featureIDNames...)/2, tabular.Any(names, smileID)/4)
+	return max(tabular.Any(names, sampleNames...), tabular.Any(names, featureIDNames...)/2,
+		tabular.Any(names, smileID)/4)
 }
 
 // readFeatures reads the features table, with its rows and columns in order of their names.
@@ -128,7 +129,8 @@ func (l *loader) matchFeatures(path string, lines idLines, strangers []string) e
 	var problems tabular.Problems
 	hint := lines.hints()
 	for _, s := range lacking {
-		problems.Add(l.exp.Resolve(listed), s.Line, "sample %s has no row in %s%s; add one, with empty cells for what is unknown, or remove the sample",
+		problems.Add(l.exp.Resolve(listed), s.Line,
+			"sample %s has no row in %s%s; add one, with empty cells for what is unknown, or remove the sample",
 			tabular.Shorten(s.ID), l.exp.Data.Features, hint(s.ID))
 	}
 	return problems.Err()

@@ -34,7 +34,8 @@ func Load(exp *spec.Experiment) (*Study, error) { return LoadWith(exp, Allow{}) 
 // LoadWith is Load with some checks off.
 func LoadWith(exp *spec.Experiment, allow Allow) (*Study, error) {
 	if exp.Data.Participants == "" {
-		return nil, exp.Errorf(spec.At{"data"}, "data.participants is missing; name the file with a row for each person")
+		return nil, exp.Errorf(spec.At{"data"},
+			"data.participants is missing; name the file with a row for each person")
 	}
 	l, err := load(exp, allow)
 	if err != nil {
@@ -165,7 +166,8 @@ func (l *loader) sampleEachPerson() error {
 
 func (l *loader) refuseGivenSplit() error {
 	if l.exp.Split.Given {
-		return l.exp.Errorf(spec.At{"split", "given"}, "split.given needs a split column in a samples file; name one under data.samples")
+		return l.exp.Errorf(spec.At{"split", "given"},
+			"split.given needs a split column in a samples file; name one under data.samples")
 	}
 	return nil
 }
@@ -229,7 +231,8 @@ func (l *loader) checkLabels() error {
 		return fmt.Errorf("%s: no sample has a label; a trait needs a score, or answers to 75%% of its items", path)
 	}
 	if slices.Sort(unlabelled); unlabelled != nil {
-		l.notef("%s: not trained on or tested, having no trait score: %s", path, tabular.List(slices.Compact(unlabelled)))
+		l.notef("%s: not trained on or tested, having no trait score: %s", path,
+			tabular.List(slices.Compact(unlabelled)))
 	}
 	for j, trait := range l.Targets(aggregation.Trait) {
 		if !slices.ContainsFunc(l.Samples, func(s Sample) bool { return s.Labels != nil && !math.IsNaN(s.Labels[aggregation.Trait][j]) }) {
@@ -270,7 +273,8 @@ func (l *loader) checkFolds() error {
 		people[s.Participant] = true
 	}
 	if split := l.exp.Split; !split.Given && split.File == "" && len(people) > 0 && len(people) < split.Folds {
-		return l.exp.Errorf(spec.At{"split", "folds"}, "the study has fewer people (%d) than folds (%d); lower split.folds", len(people), split.Folds)
+		return l.exp.Errorf(spec.At{"split", "folds"},
+			"the study has fewer people (%d) than folds (%d); lower split.folds", len(people), split.Folds)
 	}
 	return nil
 }

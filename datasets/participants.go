@@ -127,7 +127,8 @@ func (l *loader) refuseRowID(t *survey.Table) {
 		if l.mayNameRows() && c.Personal && !c.Unique() && c.Name != l.idColumn {
 			delete(l.chosen.Columns, spec.Participant)
 			t.ErrorAt(t.HeaderLine, "%s may tell rows apart and not people, as column %s has repeats; if that is the person, %s; "+
-				"if not, {participant: %[1]s}", l.idColumn, tabular.Shorten(c.Name), l.options.Mapping("columns", spec.Participant, c.Name))
+				"if not, {participant: %[1]s}", l.idColumn, tabular.Shorten(c.Name), l.options.Mapping("columns",
+				spec.Participant, c.Name))
 			return
 		}
 	}

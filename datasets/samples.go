@@ -98,10 +98,12 @@ func (l *loader) readSamples(path string) error {
 			s.Task = r.ID(at["task"])
 		}
 		if s.Partner != "" && s.Partner == s.Participant {
-			r.Errorf("%s is their own partner; name the other person, or leave partner empty", tabular.Shorten(s.Partner))
+			r.Errorf("%s is their own partner; name the other person, or leave partner empty",
+				tabular.Shorten(s.Partner))
 		}
 		if s.Split, ok = splitWords[strings.ToLower(r.Optional(at["split"]))]; !ok && l.exp.Split.Given {
-			r.CellErrorf(at["split"], "%q is not a part; write train, validation or test", tabular.Shorten(r.Raw(at["split"])))
+			r.CellErrorf(at["split"], "%q is not a part; write train, validation or test",
+				tabular.Shorten(r.Raw(at["split"])))
 		}
 		s.Span = readSpan(r, at["start"], at["end"], at["pauses"])
 		s.Sound = readSound(r, at["audio_track"], at["audio_channel"])
@@ -143,10 +145,12 @@ func (l *loader) refuseStrangers(path string, hint func(string) string) error {
 	way := "give both files the same ids, or name the column that holds these under data.columns"
 	for _, c := range l.idColumns {
 		if slices.Contains(c.Values, first.Participant) {
-			way = fmt.Sprintf("it is in column %s, so %s", tabular.Shorten(c.Name), l.options.Mapping("columns", spec.Participant, c.Name))
+			way = fmt.Sprintf("it is in column %s, so %s", tabular.Shorten(c.Name),
+				l.options.Mapping("columns", spec.Participant, c.Name))
 		}
 	}
-	return fmt.Errorf("%s: none of the participants, such as %s, is in column %s of %s%s; %s", tabular.Place(path, first.Line),
+	return fmt.Errorf("%s: none of the participants, such as %s, is in column %s of %s%s; %s",
+		tabular.Place(path, first.Line),
 		tabular.Shorten(first.Participant), tabular.Shorten(l.idColumn), l.exp.Data.Participants, hint(first.Participant), way)
 }
 
@@ -194,7 +198,8 @@ func (l *loader) noteUnread(r *tabular.Reader, at map[string]int) {
 	}
 	var unread []string
 	for i, name := range r.Header {
-		if _, isScore := survey.ScoreName(name); !read[i] && !isScore && name != "" && !slices.Contains(l.labelColumns, name) {
+		if _, isScore := survey.ScoreName(name); !read[i] && !isScore && name != "" &&
+			!slices.Contains(l.labelColumns, name) {
 			unread = append(unread, name)
 		}
 	}

@@ -28,7 +28,8 @@ func readSpan(r *tabular.Reader, startColumn, endColumn, pausesColumn int) Span 
 		s.Start = 0
 	}
 	if s.Start < 0 || s.End <= s.Start {
-		r.Errorf("start is %v and end is %v; give seconds from the recording's beginning, with end after start", s.Start, s.End)
+		r.Errorf("start is %v and end is %v; give seconds from the recording's beginning, with end after start",
+			s.Start, s.End)
 	}
 	if math.IsNaN(s.End) {
 		s.End = 0
@@ -44,7 +45,8 @@ func readSpan(r *tabular.Reader, startColumn, endColumn, pausesColumn int) Span 
 		if from >= 0 && to > from {
 			s.Pauses = append(s.Pauses, [2]float64{from, to})
 		} else {
-			r.CellErrorf(pausesColumn, "%q is not a list of pauses in seconds; write it as 80.5 to 95; 120 to 130", tabular.Shorten(pauses))
+			r.CellErrorf(pausesColumn, "%q is not a list of pauses in seconds; write it as 80.5 to 95; 120 to 130",
+				tabular.Shorten(pauses))
 			break
 		}
 	}

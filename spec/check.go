@@ -48,7 +48,8 @@ func (c *checker) require(ok bool, at At, format string, args ...any) {
 }
 
 func (c *checker) oneOf(word string, at At, allowed ...string) {
-	c.require(slices.Contains(allowed, word), at, "%s: %q is not one of %s", label(at), word, strings.Join(allowed, ", "))
+	c.require(slices.Contains(allowed, word), at, "%s: %q is not one of %s", label(at), word,
+		strings.Join(allowed, ", "))
 }
 
 // whole refuses a fraction, which the YAML library would cut off in silence.
@@ -78,13 +79,16 @@ func (e *Experiment) check() []error {
 	c.whole(At{"seed"})
 	c.whole(At{"split", "folds"})
 	c.whole(At{"sweep", "trials"})
-	c.require(e.Split.Given || e.Split.File != "" || e.Split.Folds >= 3 && e.Split.Folds <= MaxFolds, At{"split", "folds"},
+	c.require(e.Split.Given || e.Split.File != "" || e.Split.Folds >= 3 && e.Split.Folds <= MaxFolds,
+		At{"split", "folds"},
 		"split.folds: %d is outside 3 to %d; a fold needs a group each to test, validate and train on", e.Split.Folds, MaxFolds)
 	c.repeats()
-	c.require(!e.Split.Given || e.Split.File == "", At{"split", "file"}, "split.given and split.file both supply folds; keep one")
+	c.require(!e.Split.Given || e.Split.File == "", At{"split", "file"},
+		"split.given and split.file both supply folds; keep one")
 	c.oneOf(e.Split.Partners, At{"split", "partners"}, Strict, Ignore)
 	c.oneOf(e.Spectral.Audio, At{"spectral", "audio"}, Envelope, Waveform)
-	c.require(e.Spectral.FrameRate == 0 || e.Spectral.FrameRate >= 2 && e.Spectral.FrameRate <= 1000, At{"spectral", "frame_rate"},
+	c.require(e.Spectral.FrameRate == 0 || e.Spectral.FrameRate >= 2 && e.Spectral.FrameRate <= 1000,
+		At{"spectral", "frame_rate"},
 		"spectral.frame_rate: %g is outside 2 to 1000 frames a second", e.Spectral.FrameRate)
 	c.require(e.Sweep.Trials >= 1 && e.Sweep.Trials <= MaxTrials, At{"sweep", "trials"},
 		"sweep.trials: %d is outside 1 to %d", e.Sweep.Trials, MaxTrials)
@@ -125,20 +129,24 @@ func (c *checker) model(i int) {
 	m := c.Models[i]
 	at := func(steps ...any) At { return append(At{"models", i}, steps...) }
 	c.require(m.Kind != "", at(), "this model has no kind; add one, such as kind: ridge")
-	c.require(m.Name != Baseline && m.Kind != Baseline, at(), "the baseline is always added; remove this model, or rename it")
+	c.require(m.Name != Baseline && m.Kind != Baseline, at(),
+		"the baseline is always added; remove this model, or rename it")
 	c.require(printable(m.Name) && m.Name == strings.TrimSpace(m.Name), at("name"),
 		"the name %q has a control character, or space at an end", m.Name)
 	c.require(m.Name == "" || !slices.ContainsFunc(c.Models[:i], func(other Model) bool { return other.Name == m.Name }),
 		at("name"), "a second model is named %q; give each its own name", m.Name)
 	control, _, _ := strings.Cut(m.Name, ":")
-	c.require(control == m.Name || !slices.Contains(Controls, control), at("name"), "names that start with %q are for controls", control+":")
+	c.require(control == m.Name || !slices.Contains(Controls, control), at("name"),
+		"names that start with %q are for controls", control+":")
 	if m.Kind == Command {
-		c.require(len(m.Command) > 0, at(), "model %s has no command; add one, such as command: [python3, train.py]", m.Name)
+		c.require(len(m.Command) > 0, at(), "model %s has no command; add one, such as command: [python3, train.py]",
+			m.Name)
 	} else {
 		c.require(len(m.Command) == 0 && m.Image == "" && len(m.Files) == 0, at(),
 			"command, image and files are only for kind: command, and model %s is of kind %q", m.Name, m.Kind)
 	}
-	c.require(m.Inputs == nil || len(m.Inputs) > 0, at("inputs"), "model %s has an empty list of inputs; name some, or leave the key out", m.Name)
+	c.require(m.Inputs == nil || len(m.Inputs) > 0, at("inputs"),
+		"model %s has an empty list of inputs; name some, or leave the key out", m.Name)
 	for j, name := range m.Inputs {
 		c.require(!slices.Contains(m.Inputs[:j], name), at("inputs", j), "%s is listed twice", name)
 	}

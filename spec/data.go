@@ -63,7 +63,8 @@ func (d *Data) Normalise() {
 
 func (c *checker) data() {
 	d := c.Data
-	c.require(d.Participants != "", At{"data"}, "data.participants is missing; name the file with a row for each person")
+	c.require(d.Participants != "", At{"data"},
+		"data.participants is missing; name the file with a row for each person")
 	if d.Coding != "" {
 		c.oneOf(d.Coding, At{"data", "coding"}, "raw", "keyed")
 	}

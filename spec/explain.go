@@ -18,7 +18,8 @@ var (
 // sections are the mappings with fixed keys, under the names that the YAML library's messages give them.
 var sections = func() map[string]reflect.Type {
 	byName := map[string]reflect.Type{}
-	for _, v := range []any{Experiment{}, Data{}, Patterns{}, Split{}, Spectral{}, Model{}, Range{}, Sweep{}, Reference{}, Figure{}} {
+	for _, v := range []any{Experiment{}, Data{}, Patterns{}, Split{}, Spectral{}, Model{}, Range{}, Sweep{},
+		Reference{}, Figure{}} {
 		byName[reflect.TypeOf(v).String()] = reflect.TypeOf(v)
 	}
 	return byName

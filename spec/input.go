@@ -76,7 +76,8 @@ func (e *Experiment) normaliseInputs() {
 var inputName = regexp.MustCompile(`^\pL[\pL\pN_-]*$`)
 
 // reserved are the columns of a job's inputs.csv, which a tensor's may not repeat.
-var reserved = []string{"sample", "participant", "partner_sample", "start", "end", "pauses", "audio_track", "audio_channel"}
+var reserved = []string{"sample", "participant", "partner_sample", "start", "end", "pauses", "audio_track",
+	"audio_channel"}
 
 func (c *checker) input(name string) {
 	in := c.Inputs[name]
@@ -93,7 +94,8 @@ func (c *checker) input(name string) {
 			"command, image, files and reads are only for kind: command, and input %s is of kind %q", name, in.Kind)
 		return
 	}
-	c.require(len(in.Command) > 0, at(), "input %s has no command; add one, such as command: [python3, extract.py]", name)
+	c.require(len(in.Command) > 0, at(), "input %s has no command; add one, such as command: [python3, extract.py]",
+		name)
 	c.require(len(in.Reads) > 0, at(), "input %s does not say what it reads; add that, such as reads: [audio]", name)
 	for i, column := range in.Reads {
 		c.oneOf(column, at("reads", i), Recordings...)

@@ -20,7 +20,8 @@ func answerFlags(cmd *cobra.Command, data *spec.Data) func() {
 	flags.StringToStringVar(&data.Columns, "columns", nil, "`pairs` of our name and the file's: age=Q2")
 	keep := flags.StringArray("keep", nil, "read only rows with this `value`: wave=pre")
 	flags.StringSliceVar(&data.Missing, "missing", nil, "`codes` that mean \"no answer\", such as -9,99")
-	coding := choiceFlag(cmd, "coding", "", "keyed is already reversed", string(aggregation.Raw), string(aggregation.Keyed))
+	coding := choiceFlag(cmd, "coding", "", "keyed is already reversed", string(aggregation.Raw),
+		string(aggregation.Keyed))
 	agree := choiceFlag(cmd, "agree", "", "the end that means \"agree\"", spec.Low, spec.High)
 	flags.StringVar(&data.Sheet, "sheet", "", "`name` of the workbook's sheet")
 	flags.StringVar(&data.Encoding, "encoding", "", "`name` of the text's encoding (default UTF-8)")
@@ -47,5 +48,6 @@ func inventoryFlag(cmd *cobra.Command, data *spec.Data) {
 	names, half := aggregation.Inventories, len(aggregation.Inventories)/2+1
 	cmd.Flags().StringVar(&data.Inventory, "inventory", "", "`name` or key file (default: as the answers show):\n"+
 		strings.Join(names[:half], ", ")+",\n"+strings.Join(names[half:], ", "))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("inventory", cobra.FixedCompletions(names, cobra.ShellCompDirectiveDefault)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("inventory",
+		cobra.FixedCompletions(names, cobra.ShellCompDirectiveDefault)))
 }

@@ -38,7 +38,8 @@ If the study has problems, the file is written and the problems are listed.`,
   traitfold init study --video 'clips/{participant}-{session}.mp4'`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	paths := map[string]*string{"participants": &known.Participants, "samples": &known.Samples, "features": &known.Features}
+	paths := map[string]*string{"participants": &known.Participants, "samples": &known.Samples,
+		"features": &known.Features}
 	for name, path := range paths {
 		cmd.Flags().StringVar(path, name, "", "the `file` of "+name+", in DIR")
 	}

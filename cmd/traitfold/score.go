@@ -39,7 +39,8 @@ What was read, Cronbach's alphas and warnings go to stderr.`,
 			return err
 		}
 		scores := sheet.Sheet{Columns: append([]string{"participant"}, q.Scales()...), Decimals: 2}
-		if width := terminalWidth(cmd.OutOrStdout()); *format == sheet.Table && width > 0 && len(strings.Join(scores.Columns, "  ")) > width {
+		if width := terminalWidth(cmd.OutOrStdout()); *format == sheet.Table && width > 0 &&
+			len(strings.Join(scores.Columns, "  ")) > width {
 			scores.Columns = scores.Columns[:1]
 			for _, trait := range q.Key.Targets(aggregation.Trait) {
 				scores.Columns = append(scores.Columns, report.Initial(trait))

@@ -24,7 +24,8 @@ func (t *Table) explainNone(families []family, readings []reading) error {
 	const leastItems = 5
 	switch {
 	case len(t.o.Items) > 0 && largest == nil:
-		return fmt.Errorf("no set of columns fits the item pattern %q; the header has %s", t.o.pattern(), tabular.List(t.Header))
+		return fmt.Errorf("no set of columns fits the item pattern %q; the header has %s", t.o.pattern(),
+			tabular.List(t.Header))
 	case t.statesBoth():
 		return fmt.Errorf("%s gives the %d columns %s, and the %s has %d items",
 			t.o.setting("items"), len(largest), spanOf(largest, t.Header), t.key.Title, len(t.key.Items))
@@ -66,7 +67,8 @@ func (t *Table) askInventory(columns []int) error {
 // explainUnproven is for a whole set that the stated inventory's answers do not bear out.
 func (t *Table) explainUnproven(r reading) error {
 	if r.structure.Contradicted {
-		return fmt.Errorf("the columns %s are as many as the items, but %s", r.span(t.Header), contradiction(r.key, r.structure))
+		return fmt.Errorf("the columns %s are as many as the items, but %s", r.span(t.Header),
+			contradiction(r.key, r.structure))
 	}
 	return fmt.Errorf("nothing shows which column is which item; if %s are the %s's items in their order, %s",
 		r.span(t.Header), r.key.Title, t.o.option("items", r.Spelling(t.Header)...))
@@ -125,10 +127,12 @@ func (t *Table) explainFaults(r reading) error {
 	}
 	if columns := r.fromAnywhere(); len(columns) == n {
 		return fmt.Errorf("the columns %s are not numbered from 1; if they are the %s's items in their order, %s and %s",
-			spanOf(columns, t.Header), r.key.Title, t.o.option("inventory", r.key.Name), t.o.option("items", t.rangeOf(columns)...))
+			spanOf(columns, t.Header), r.key.Title, t.o.option("inventory", r.key.Name), t.o.option("items",
+				t.rangeOf(columns)...))
 	}
 	for _, key := range builtinKeys() {
-		if other := r.read(key); t.key != nil && r.mayBe(key) && other.faults() == 0 && (other.named() || t.weigh(other).Shown) {
+		if other := r.read(key); t.key != nil && r.mayBe(key) && other.faults() == 0 &&
+			(other.named() || t.weigh(other).Shown) {
 			return fmt.Errorf("the columns %s are %d items, like the %s, and the %s has %d; %s",
 				other.span(t.Header), len(key.Items), key.Title, r.key.Title, n, t.o.option("inventory", key.Name))
 		}

@@ -214,7 +214,8 @@ func (a *answerReader) parse(column int) float64 {
 		a.worded[worded] = true
 	}
 	if number, worded := a.numberAndWords(text); !ok && number == a.key.Min+a.key.Max-a.turned(worded) {
-		a.r.cellErrorf(column, "%q shows which way the numbers run; %s", tabular.Shorten(text), a.option("agree", a.otherWay()))
+		a.r.cellErrorf(column, "%q shows which way the numbers run; %s", tabular.Shorten(text),
+			a.option("agree", a.otherWay()))
 		return math.NaN()
 	}
 	if !ok {

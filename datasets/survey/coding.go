@@ -52,7 +52,8 @@ func (c Coding) String() string {
 	case c.Mixed != "":
 		return "coding: " + c.Mixed
 	case c.Contradicted():
-		return fmt.Sprintf("coding: stated as %s, but the answers look %s: %s", c.Stated, Describe(c.Evidence.Verdict), c.reason())
+		return fmt.Sprintf("coding: stated as %s, but the answers look %s: %s", c.Stated, Describe(c.Evidence.Verdict),
+			c.reason())
 	case c.Evidence.Verdict != "":
 		return fmt.Sprintf("coding: %s; %s", Describe(c.Used), c.reason())
 	case c.Stated == "" && c.Evidence.Leaning != "":
@@ -167,7 +168,8 @@ func (q *Questionnaire) findMixed() string {
 	if example[aggregation.Raw] == "" || example[aggregation.Keyed] == "" {
 		return ""
 	}
-	return fmt.Sprintf("the answers on %s look raw, and those on %s look already reversed", example[aggregation.Raw], example[aggregation.Keyed])
+	return fmt.Sprintf("the answers on %s look raw, and those on %s look already reversed", example[aggregation.Raw],
+		example[aggregation.Keyed])
 }
 
 func (q *Questionnaire) misfitWarnings() []string {

@@ -71,7 +71,8 @@ func findFamilies(names []string, spellings []scaleSpelling) []family {
 			if err != nil || number > aggregation.MaxItems {
 				continue
 			}
-			s := shape{before: strings.TrimSuffix(folded[:run[0]], "_"), after: strings.TrimPrefix(folded[run[1]:], "_")}
+			s := shape{before: strings.TrimSuffix(folded[:run[0]], "_"),
+				after: strings.TrimPrefix(folded[run[1]:], "_")}
 			m := member{column: column, number: number, marked: slices.Contains(reversedMarks, s.after)}
 			if m.marked {
 				s.after = ""
@@ -160,7 +161,8 @@ func countsOn(members []member) bool {
 // blocks parts questionnaires that each number their questions from 1 and share no name: only the order of the
 // columns tells them apart.
 func (f family) blocks() []family {
-	if len(numbersOf(f.members)) == len(f.members) || f.before != anyText && f.after != anyText && f.shape != (shape{}) {
+	if len(numbersOf(f.members)) == len(f.members) || f.before != anyText && f.after != anyText &&
+		f.shape != (shape{}) {
 		return []family{f}
 	}
 	var blocks []family

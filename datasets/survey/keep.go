@@ -45,7 +45,8 @@ func (k *keeper) next() bool {
 	switch {
 	case k.done:
 	case k.kept == 0 && k.rows > 0:
-		k.ErrorAt(0, "%s leaves no row; they have %s", k.o.setting("keep"), tabular.List(slices.Sorted(maps.Keys(k.others))))
+		k.ErrorAt(0, "%s leaves no row; they have %s", k.o.setting("keep"),
+			tabular.List(slices.Sorted(maps.Keys(k.others))))
 	default:
 		k.notef("%s keeps %d of %s", k.o.setting("keep"), k.kept, english.Count(k.rows, "row", "rows"))
 	}

@@ -23,8 +23,9 @@ func LoadKey(inventory string) (*aggregation.Key, error) {
 	}
 	file, err := os.Open(inventory)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, OptionError{"inventory", fmt.Errorf("the inventory %q is neither built in nor a key file; use one of %s, or a file's path",
-			inventory, strings.Join(aggregation.Inventories, ", "))}
+		return nil, OptionError{"inventory",
+			fmt.Errorf("the inventory %q is neither built in nor a key file; use one of %s, or a file's path",
+				inventory, strings.Join(aggregation.Inventories, ", "))}
 	} else if err != nil {
 		return nil, err
 	}
@@ -59,7 +60,8 @@ func builtin(inventory string) (*aggregation.Key, bool) {
 func readKeyTable(path string) (*aggregation.Key, error) {
 	traitNames, reversedNames := []string{"trait", "domain", "scale"}, []string{"reversed", "reverse"}
 	r, err := tabular.OpenFunc(path, func(names []string) float64 {
-		return (tabular.Any(names, "item") + tabular.Any(names, traitNames...) + tabular.Any(names, reversedNames...)) / 3
+		return (tabular.Any(names, "item") + tabular.Any(names, traitNames...) + tabular.Any(names,
+			reversedNames...)) / 3
 	})
 	if err != nil {
 		return nil, err
@@ -75,7 +77,8 @@ func readKeyTable(path string) (*aggregation.Key, error) {
 	for r.Next() {
 		x := r.Number(number)
 		if x != math.Trunc(x) || x < 1 || x > aggregation.MaxItems {
-			r.CellErrorf(number, "%q is not an item's number; number the items from 1, up to %d", tabular.Shorten(r.Raw(number)), aggregation.MaxItems)
+			r.CellErrorf(number, "%q is not an item's number; number the items from 1, up to %d",
+				tabular.Shorten(r.Raw(number)), aggregation.MaxItems)
 			continue
 		}
 		n := int(x)
@@ -126,7 +129,8 @@ func readReversed(r *tabular.Reader, column int) bool {
 	case x == 1 || slices.Contains([]string{"true", "yes", "y", "r"}, word):
 		return true
 	case x != 0 && !slices.Contains([]string{"false", "no", "n"}, word):
-		r.CellErrorf(column, "%q does not say whether the item is reversed; write 1 if it is, and 0 if not", tabular.Shorten(cell))
+		r.CellErrorf(column, "%q does not say whether the item is reversed; write 1 if it is, and 0 if not",
+			tabular.Shorten(cell))
 	}
 	return false
 }

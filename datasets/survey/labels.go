@@ -90,7 +90,8 @@ func (t *Table) explainNoScores(f *scoreFinder, wanted bool, noItems error) erro
 	switch sets := f.sets(); {
 	case err != nil:
 	case len(sets) > 0 && len(sets) <= 3:
-		err = fmt.Errorf("several sets of columns are named like traits: %s; for the first, %s", f.listSets(sets), f.adviseSet(sets[0]))
+		err = fmt.Errorf("several sets of columns are named like traits: %s; for the first, %s", f.listSets(sets),
+			f.adviseSet(sets[0]))
 	case wanted || f.countMentioned() >= 3:
 		err = fmt.Errorf("no columns are plainly named after the traits, among %s; %s, and so on",
 			tabular.List(t.Header), t.o.Mapping("columns", aggregation.Openness, "COLUMN"))

@@ -77,7 +77,9 @@ func (t *Table) pivot(id, item, answer int) {
 // skipSecondHeader passes over a first row whose person and item are both on no other row.
 func (t *Table) skipSecondHeader(id, item int) {
 	rows := t.first()
-	shares := func(row tabular.Row) bool { return row.Cell(id) == rows[0].Cell(id) || row.Cell(item) == rows[0].Cell(item) }
+	shares := func(row tabular.Row) bool {
+		return row.Cell(id) == rows[0].Cell(id) || row.Cell(item) == rows[0].Cell(item)
+	}
 	if len(rows) > 1 && !slices.ContainsFunc(rows[0].Cells, isNumber) && !slices.ContainsFunc(rows[1:], shares) {
 		t.skipFirst()
 	}

@@ -30,7 +30,8 @@ func NewMissing(codes []string) Missing {
 // Number is TryNumber, with the codes as NaN.
 func (m Missing) Number(r *tabular.Reader, column int) (float64, bool) {
 	x, ok := r.TryNumber(column)
-	if ok && slices.Contains(m.numbers, x) || !ok && m.words != nil && slices.Contains(m.words, tabular.Plain(r.Raw(column))) {
+	if ok && slices.Contains(m.numbers, x) || !ok && m.words != nil &&
+		slices.Contains(m.words, tabular.Plain(r.Raw(column))) {
 		return math.NaN(), true
 	}
 	return x, ok

@@ -40,7 +40,8 @@ func Read(path string, o Options) (*Questionnaire, error) {
 		err = errors.New("the columns are named after traits, and not items; ready scores need no scoring, and init reads them")
 	}
 	if scales := o.statedScales(); len(scales) > 0 {
-		err = fmt.Errorf("%s: %s is not one of %s", o.setting("columns"), tabular.Shorten(scales[0]), english.And(spec.Roles))
+		err = fmt.Errorf("%s: %s is not one of %s", o.setting("columns"), tabular.Shorten(scales[0]),
+			english.And(spec.Roles))
 	}
 	if err != nil {
 		t.refuse(err)
@@ -65,7 +66,8 @@ func Read(path string, o Options) (*Questionnaire, error) {
 		source = "rows are numbered, as no column is named participant or id (--id names one)"
 	}
 	q.Notes = slices.Concat([]string{
-		fmt.Sprintf("%s: %s, %s, items %s; %s", path, english.Count(len(ids), "row", "rows"), q.Key.Title, items.span(t.Header), source),
+		fmt.Sprintf("%s: %s, %s, items %s; %s", path, english.Count(len(ids), "row", "rows"), q.Key.Title,
+			items.span(t.Header), source),
 		q.Coding.String(),
 	}, t.Notes, repeatNotes(ids), q.Notes)
 	return q, nil
@@ -211,7 +213,8 @@ func (q *Questionnaire) missingNotes() []string {
 		}
 	}
 	notes := []string{fmt.Sprintf("missing: %s in %s; %s the mean of the other answers, and %s empty for having under 75%% of them",
-		english.Count(q.blanks, "answer", "answers"), english.Count(rows, "row", "rows"), english.Count(partial, "score is", "scores are"), english.Count(empty, "is", "are"))}
+		english.Count(q.blanks, "answer", "answers"), english.Count(rows, "row", "rows"), english.Count(partial,
+			"score is", "scores are"), english.Count(empty, "is", "are"))}
 	var unanswered []string
 	for i, n := range blanks {
 		if n == q.answers.len() && n >= 10 {

@@ -50,7 +50,8 @@ func (t *Table) readScores(f *scoreFinder) *Scores {
 			m, ok := f.chosen[target]
 			switch {
 			case !ok && s.Key.Targets(aggregation.Facet) == nil:
-				t.ErrorAt(t.HeaderLine, "%s has facet scores only, and other traits lack theirs; add a column %s", target, target)
+				t.ErrorAt(t.HeaderLine, "%s has facet scores only, and other traits lack theirs; add a column %s",
+					target, target)
 				fallthrough
 			case !ok:
 				m.column = -1
@@ -90,7 +91,8 @@ func (s *Scores) Read() map[aggregation.Level][]float64 {
 	}
 	for t, column := range s.columns[aggregation.Trait] {
 		if column < 0 && labels[aggregation.Facet] != nil {
-			labels[aggregation.Trait][t] = s.Key.Convert(labels[aggregation.Facet], aggregation.Facet, aggregation.Trait)[t]
+			labels[aggregation.Trait][t] = s.Key.Convert(labels[aggregation.Facet], aggregation.Facet,
+				aggregation.Trait)[t]
 		}
 	}
 	if labels = Usable(labels); labels != nil {
@@ -127,7 +129,8 @@ func (s *Scores) Finish() (scale string) {
 				}
 			}
 			if values == nil {
-				s.t.ErrorAt(s.t.HeaderLine, "there are no scores for %s; fill in or remove its column", s.Key.Targets(level)[j])
+				s.t.ErrorAt(s.t.HeaderLine, "there are no scores for %s; fill in or remove its column",
+					s.Key.Targets(level)[j])
 				continue
 			}
 			if level == aggregation.Trait {

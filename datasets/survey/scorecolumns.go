@@ -158,7 +158,8 @@ func (f *scoreFinder) complete(traits []string) bool {
 
 func (f *scoreFinder) isBuiltin(traits []string) bool {
 	return len(f.o.Traits) == 0 && f.key == nil && slices.ContainsFunc(builtinKeys(), func(key *aggregation.Key) bool {
-		return slices.Equal(slices.Sorted(slices.Values(key.Targets(aggregation.Trait))), slices.Sorted(slices.Values(traits)))
+		return slices.Equal(slices.Sorted(slices.Values(key.Targets(aggregation.Trait))),
+			slices.Sorted(slices.Values(traits)))
 	})
 }
 
@@ -174,7 +175,8 @@ func (f *scoreFinder) sets() [][]mention {
 		set := byFrame[frame]
 		scales := lists.Map(set, func(m mention) string { return m.scale })
 		numeric := func(m mention) bool { return f.numbers(m.column) != nil }
-		if !slices.Contains(scales, "") && distinct(scales) == len(scales) && f.complete(scales) && slices.ContainsFunc(set, numeric) {
+		if !slices.Contains(scales, "") && distinct(scales) == len(scales) && f.complete(scales) &&
+			slices.ContainsFunc(set, numeric) {
 			sets = append(sets, set)
 		}
 	}

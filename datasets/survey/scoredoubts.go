@@ -79,7 +79,8 @@ func isFraction(x float64) bool { return x != math.Trunc(x) }
 
 func looksLikeAnswers(scores []float64) bool {
 	const mostSteps = 10
-	return len(scores) > 0 && !slices.ContainsFunc(scores, isFraction) && slices.Max(scores)-slices.Min(scores) <= mostSteps
+	return len(scores) > 0 && !slices.ContainsFunc(scores, isFraction) &&
+		slices.Max(scores)-slices.Min(scores) <= mostSteps
 }
 
 // looksAlike reports whether values lie about where scores do, and have fractions if those have.
@@ -112,10 +113,11 @@ func (f *scoreFinder) err() error {
 			f.o.option("traits", traits...)))...)
 	}
 	if len(f.twins) > 0 {
-		return errors.Join(append(problems, fmt.Errorf("%s hold whole numbers, as single items do, and %s are named after the "+
-			"same traits; if they are items, state %s and %s; if the first are scores, list their traits under %s",
-			tabular.List(f.names(f.columns())), tabular.List(f.names(f.twins)),
-			f.o.setting("inventory"), f.o.setting("items"), f.o.setting("traits")))...)
+		return errors.Join(append(problems,
+			fmt.Errorf("%s hold whole numbers, as single items do, and %s are named after the "+
+				"same traits; if they are items, state %s and %s; if the first are scores, list their traits under %s",
+				tabular.List(f.names(f.columns())), tabular.List(f.names(f.twins)),
+				f.o.setting("inventory"), f.o.setting("items"), f.o.setting("traits")))...)
 	}
 	may := "is"
 	if len(f.doubts) > 1 {

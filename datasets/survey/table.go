@@ -149,7 +149,8 @@ func (t *Table) require(name string) int {
 
 // inSecond finds a name that only a second row of the header has.
 func (t *Table) inSecond(names ...string) int {
-	if tabular.Share(t.Header, names...) > 0 || tabular.Fold(names[0]) == "" || slices.ContainsFunc(t.Second, isNumber) {
+	if tabular.Share(t.Header, names...) > 0 || tabular.Fold(names[0]) == "" ||
+		slices.ContainsFunc(t.Second, isNumber) {
 		return -1
 	}
 	return t.ColumnInSecond(names...)
