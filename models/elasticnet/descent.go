@@ -12,6 +12,8 @@ import (
 const (
 	// settled is the share of the labels' length by which no step may move the fitted values, once descent has ended.
 	settled = 1e-10
+	// roughly takes its place while the working set grows, when only the slopes outside it are wanted.
+	roughly = 1e-4
 	// mostSweeps ends a descent that has no single answer to reach, as with far more features than rows and no L2.
 	mostSweeps = 5000
 	// jitter, as a share of the diagonal, lets Newton's step be taken where features repeat.
@@ -31,9 +33,9 @@ type quadratic struct {
 
 // minimise is coordinate descent. That soon finds the signs, but crawls where features are correlated, so it spends
 // about as long on Newton's steps.
-func (q *quadratic) minimise(ctx context.Context) {
+func (q *quadratic) minimise(ctx context.Context, tolerance float64) {
 	between := 5 + len(q.w)/30
-	for sweep := 1; sweep <= mostSweeps && q.sweep() > settled*settled*q.squares; sweep++ {
+	for sweep := 1; sweep <= mostSweeps && q.sweep() > tolerance*tolerance*q.squares; sweep++ {
 		if sweep%between != 0 {
 			continue
 		}

@@ -90,16 +90,20 @@ type target struct {
 func (t target) fit(ctx context.Context, right []float64, p penalty) ([]float64, error) {
 	weights := make([]float64, len(right))
 	var set []int
+	tolerance := roughly
 	for slope := right; ctx.Err() == nil; slope = t.slope(right, weights, set) {
 		eager := eagerOf(slope, set, p.l1)
 		if eager == nil {
-			break
+			if tolerance == settled || set == nil {
+				break
+			}
+			tolerance = settled
 		}
 		set = slices.DeleteFunc(set, func(j int) bool { return weights[j] == 0 && math.Abs(slope[j]) < idle*p.l1 })
 		set = append(set, eager[:min(len(eager), max(fewestAdded, len(set)/3))]...)
 		q := quadratic{penalty: p, gram: t.product(set), room: &t.forNewton}
 		q.w, q.slope = linear.Pick(weights, set), linear.Pick(slope, set)
-		q.minimise(ctx)
+		q.minimise(ctx, tolerance)
 		for i, j := range set {
 			weights[j] = q.w[i]
 		}
