@@ -60,10 +60,11 @@ type twin struct {
 }
 
 func twinOf(t *testing.T, data *job.Data, params spec.Params) twin {
-	scaler, x, err := inputs.Standardise(data, data.Train.Samples)
+	scaler, raw, err := inputs.FitAll(data, data.Train.Samples)
 	if err != nil {
 		t.Fatal(err)
 	}
+	x := scaler.Dense(raw)
 	fit := twin{X: x, New: must(scaler.Of(data, data.Test)), Params: params}
 	for _, labels := range data.Train.Values {
 		row := make([]any, len(labels))

@@ -40,15 +40,6 @@ func FitAll(data *job.Data, samples []string) (*Scaler, []job.Cells, error) {
 	return FitScaler(data, layout, samples)
 }
 
-// Standardise fits a scaler of the table and the maps on some samples, and returns their standardised rows too.
-func Standardise(data *job.Data, samples []string) (*Scaler, [][]float64, error) {
-	s, rows, err := FitAll(data, samples)
-	if err != nil {
-		return nil, nil, err
-	}
-	return s, s.Dense(rows), nil
-}
-
 // Of returns a standardised row for each of the samples.
 func (s *Scaler) Of(data *job.Data, samples []string) ([][]float64, error) {
 	if len(samples) == 0 {

@@ -158,11 +158,11 @@ func TestRowsWithoutTheirZerosAreStandardisedAlike(t *testing.T) {
 		sparse.Samples = append(sparse.Samples, fmt.Sprint("s", i))
 		sparse.Rows = append(sparse.Rows, job.NonZero(row, make([]int32, len(row))))
 	}
-	_, got, err := Standardise(&job.Data{Sparse: sparse}, sparse.Samples)
+	scaler, raw, err := FitAll(&job.Data{Sparse: sparse}, sparse.Samples)
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := sparse.Dense().Values
+	got, want := scaler.Dense(raw), sparse.Dense().Values
 	mean, factor, limits := Fit(want)
 	for i, row := range want {
 		if Apply(row, mean, factor, limits); !slices.Equal(got[i], row) {
