@@ -18,8 +18,8 @@ import (
 // Kind is the kind of input that has any of the branches. Each also has a kind of its own, such as mflf_text.
 const Kind = "mflf"
 
-// versions is raised for a branch when the same clip would give it other features. The audio branch has its sound's.
-var versions = map[string]int{Geo: 2, Scene: 2, Face: 2, Text: 1, VGGFace: 1}
+// versions is raised for a branch when the same clip would give it other features.
+var versions = map[string]int{Geo: 2, Scene: 2, Face: 2, Audio: 2, Text: 2, VGGFace: 1}
 
 func init() {
 	register(Kind, Branches...)
@@ -164,7 +164,6 @@ func (x *extractor) piece(branch string, clip datasets.Sample) features.Piece {
 		p.Sources, settings = features.FilesOf(clip, []string{spec.Transcript}), append(settings, features.Typed(clip))
 	case Audio:
 		p.Sources, settings = []string{features.SoundOf(clip)}, append(settings, features.SoundSettings(clip))
-		p.Version = x.source.SoundVersion(clip)
 	default:
 		p.Sources, settings = []string{clip.Video}, append(settings, fmt.Sprint(clip.Span))
 	}
