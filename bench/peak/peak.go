@@ -28,7 +28,8 @@ const chains = 12
 
 func multiplyAdds(result []float32, rounds int) {
 	x, y := simd.BroadcastFloat32s(0.5), simd.BroadcastFloat32s(1)
-	a, b, c, d := simd.BroadcastFloat32s(2), simd.BroadcastFloat32s(3), simd.BroadcastFloat32s(4), simd.BroadcastFloat32s(5)
+	a, b := simd.BroadcastFloat32s(2), simd.BroadcastFloat32s(3)
+	c, d := simd.BroadcastFloat32s(4), simd.BroadcastFloat32s(5)
 	e, f, g, h := a.Add(x), b.Add(x), c.Add(x), d.Add(x)
 	i, j, k, l := a.Neg(), b.Neg(), c.Neg(), d.Neg()
 	for ; rounds > 0; rounds-- {

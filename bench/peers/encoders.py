@@ -60,7 +60,8 @@ class Encoders:
             for length, group in sorted(by_length.items(), reverse=True)
             for first in range(0, len(group), BATCH_TOKENS // length)
         ]
-        net, rows = opening.result(), {}
+        net = opening.result()
+        rows: dict[int, np.ndarray] = {}
         means = self.pool.map(lambda batch: net(np.array([ids[i] for i in batch]))[0], batches)
         for batch, mean in zip(batches, means, strict=True):
             rows.update(zip(batch, mean, strict=True))
@@ -89,7 +90,7 @@ class Encoders:
         """Returns a function from a recording to the encoder's output, and its mean over the sound."""
         net = self.network("speech")
         filters = np.float32(json.loads((self.models / "preprocessor.json").read_text())["mel_filters"])
-        taper = np.hanning(401)[:-1].astype(np.float32)
+        taper: np.ndarray = np.hanning(401)[:-1].astype(np.float32)
 
         def hear(path: str) -> tuple[np.ndarray, np.ndarray]:
             if path.endswith(".wav"):
@@ -121,7 +122,7 @@ class Encoders:
         marks = json.loads((self.models / "generation.json").read_text())
 
         def work(batch: np.ndarray) -> list[tuple[str, np.ndarray]]:
-            memory = [np.empty((len(batch), 8, 1500, 64), np.float32) for _ in range(12)]
+            memory: list[np.ndarray] = [np.empty((len(batch), 8, 1500, 64), np.float32) for _ in range(12)]
             means = []
             for i, path in enumerate(batch):
                 hidden, mean = hear(str(path))
@@ -145,7 +146,7 @@ def padded(frame: Image.Image) -> Image.Image:
 def greedy(step: Network, sound: list[np.ndarray], marks: dict[str, Any]) -> list[list[int]]:
     """Detects each window's language, and takes the likeliest tokens. A finished window leaves the batch."""
     live, languages = np.arange(len(sound[0])), np.array(list(marks["lang_to_id"].values()))
-    past = [np.empty((len(live), 8, 0, 64), np.float32) for _ in sound]
+    past: list[np.ndarray] = [np.empty((len(live), 8, 0, 64), np.float32) for _ in sound]
     prompt = {1: marks["task_to_id"]["transcribe"], 2: marks["no_timestamps_token_id"]}
     tokens = np.full(len(live), marks["decoder_start_token_id"])
     words: list[list[int]] = [[] for _ in live]

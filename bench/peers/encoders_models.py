@@ -51,7 +51,14 @@ def pretrained(name: str) -> Any:
     return hf.AutoModel.from_pretrained(name, attn_implementation="fused").eval()
 
 
-class Text(nn.Module):
+class Part(nn.Module):
+    """A network with an example of each input, and the names of the axes whose lengths vary."""
+
+    example: dict[str, Tensor]
+    axes: dict[str, dict[int, str]]
+
+
+class Text(Part):
     def __init__(self) -> None:
         super().__init__()
         self.net = pretrained(TEXT)
@@ -62,7 +69,7 @@ class Text(nn.Module):
         return [self.net.encoder(self.net.embeddings(ids)).last_hidden_state.mean(1)]
 
 
-class Frames(nn.Module):
+class Frames(Part):
     def __init__(self) -> None:
         super().__init__()
         self.net = pretrained(DINO)
@@ -75,7 +82,7 @@ class Frames(nn.Module):
         return [self.net.layernorm(self.net.encoder(self.net.embeddings(pixels)).last_hidden_state[:, 0])]
 
 
-class Speech(nn.Module):
+class Speech(Part):
     def __init__(self) -> None:
         super().__init__()
         self.net = pretrained(WHISPER).encoder
@@ -85,7 +92,7 @@ class Speech(nn.Module):
         return [self.net(bands).last_hidden_state]
 
 
-class Sound(nn.Module):
+class Sound(Part):
     """The keys and values of a window of sound, for each layer of the decoder."""
 
     def __init__(self) -> None:
@@ -97,7 +104,7 @@ class Sound(nn.Module):
         return [split(project(hidden), HEADS) for a in self.layers for project in (a.k_proj, a.v_proj)]
 
 
-class Step(nn.Module):
+class Step(Part):
     """One token of each of a batch. It takes the sound's keys and values, and then the earlier tokens'."""
 
     def __init__(self) -> None:
@@ -126,7 +133,13 @@ class Step(nn.Module):
         return [self.net.layer_norm(x[:, 0]) @ self.net.embed_tokens.weight.T, *past]
 
 
-MODULES = {"text": Text, "frames": Frames, "speech": Speech, "sound": Sound, "step": Step}
+MODULES: dict[str, type[Part]] = {
+    "text": Text,
+    "frames": Frames,
+    "speech": Speech,
+    "sound": Sound,
+    "step": Step,
+}
 
 
 class Network:

@@ -43,8 +43,8 @@ func (a *Arena) Mark() Mark { return Mark(a.used) }
 // Release takes back all that was handed out since a mark.
 func (a *Arena) Release(m Mark) { a.used = int(m) }
 
-// Slab is memory for matrices that last equally long, in blocks that are large enough for huge pages. Goroutines may share
-// it. Its zero value is ready.
+// Slab is memory for matrices that last equally long, in blocks that are large enough for huge pages. Goroutines
+// may share it. Its zero value is ready.
 type Slab struct {
 	mu   sync.Mutex
 	rest []float32

@@ -178,7 +178,8 @@ type counter struct {
 }
 
 func newCounter(in *features.Input, total int, show func(Progress)) *counter {
-	c := &counter{Progress: Progress{Of: "samples of input " + in.Spec.Name, Total: total}, show: show, start: time.Now()}
+	c := &counter{show: show, start: time.Now()}
+	c.Of, c.Total = "samples of input "+in.Spec.Name, total
 	show(c.Progress)
 	return c
 }

@@ -43,29 +43,32 @@ func planSpeech(ctx context.Context, src *features.Source, in spec.Input) (featu
 			return d.OpenSpeech(paths[0], paths[1], paths[2])
 		}),
 	}
+	extract := func(ctx context.Context, s datasets.Sample) (features.Output, error) {
+		h, err := encoder.hearing(src, s)
+		if err != nil {
+			return features.Output{}, err
+		}
+		if known, ok := overheard.LoadAndDelete(h); ok {
+			return known.(features.Output), nil
+		}
+		return listen(ctx, net, s)
+	}
 	for _, s := range src.Samples {
 		if features.SoundOf(s) != "" {
-			recipe.Pieces = append(recipe.Pieces, soundPiece(s, m, "", func(ctx context.Context) (features.Output, error) {
-				h, err := encoder.hearing(src, s)
-				if err != nil {
-					return features.Output{}, err
-				}
-				if known, ok := overheard.LoadAndDelete(h); ok {
-					return known.(features.Output), nil
-				}
-				return listen(ctx, net, s)
-			}))
+			recipe.Pieces = append(recipe.Pieces, soundPiece(s, m, "", extract))
 		}
 	}
 	return recipe, nil
 }
 
-func soundPiece(s datasets.Sample, m pretrained, settings string, extract func(context.Context) (features.Output, error)) features.Piece {
+type listener = func(context.Context, datasets.Sample) (features.Output, error)
+
+func soundPiece(s datasets.Sample, m pretrained, settings string, extract listener) features.Piece {
 	return features.Piece{
-		Sample: s.ID, Settings: fmt.Sprintln(m.id, features.SoundSettings(s), settings), Sources: []string{features.SoundOf(s)},
-		Weights: []weights.Model{m.Model}, Bytes: rowBytes,
+		Sample: s.ID, Settings: fmt.Sprintln(m.id, features.SoundSettings(s), settings),
+		Sources: []string{features.SoundOf(s)}, Weights: []weights.Model{m.Model}, Bytes: rowBytes,
 		Extract: func(ctx context.Context) ([]features.Output, error) {
-			out, err := extract(ctx)
+			out, err := extract(ctx, s)
 			return []features.Output{out}, err
 		},
 	}

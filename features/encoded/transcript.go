@@ -52,15 +52,16 @@ func planTranscript(ctx context.Context, src *features.Source, in spec.Input) (f
 			return d.OpenTranscriber(paths[0], paths[1], paths[2], paths[3], language, max(1, tools.Workers))
 		})(ctx, tools, todo, extract)
 	}
+	extract := func(ctx context.Context, s datasets.Sample) (features.Output, error) {
+		h, err := encoder.hearing(src, s)
+		if err != nil {
+			return features.Output{}, err
+		}
+		return transcribe(ctx, net, s, h)
+	}
 	for _, s := range src.Samples {
 		if features.Untranscribed(s) {
-			recipe.Pieces = append(recipe.Pieces, soundPiece(s, m, language, func(ctx context.Context) (features.Output, error) {
-				h, err := encoder.hearing(src, s)
-				if err != nil {
-					return features.Output{}, err
-				}
-				return transcribe(ctx, net, s, h)
-			}))
+			recipe.Pieces = append(recipe.Pieces, soundPiece(s, m, language, extract))
 		}
 	}
 	return recipe, nil

@@ -87,7 +87,8 @@ func TestWeightsThatLackATensorFailEveryCall(t *testing.T) {
 	path := s.save(t)
 	net := must(CPU.OpenText(path, config, tokenizer))
 	defer net.Close()
-	want := path + ": there is no tensor embeddings.LayerNorm.weight, so these are the weights of another kind of network"
+	want := path + ": there is no tensor embeddings.LayerNorm.weight, " +
+		"so these are the weights of another kind of network"
 	for range 2 {
 		if _, err := net.Encode([]int{0, 2}); fmt.Sprint(err) != want {
 			t.Errorf("got %v", err)

@@ -110,7 +110,7 @@ func (d *decoder) recall(p params, x sequence, all []*decoding, layer int) seque
 	return d.project(p, d.names.output, y)
 }
 
-// listen is each token's attention to its sound H. A head's keys are H Kᵀ and its values H Vᵀ + b, but neither is ever
+// listen is each token's attention to its sound H. A head's keys are H Kᵀ and its values H Vᵀ + b, but neither is
 // made: softmax(q (H Kᵀ)ᵀ) (H Vᵀ + b) = softmax((q K) Hᵀ) H Vᵀ + b. So all heads and layers share one H.
 func (d *decoder) listen(p params, x sequence, all []*decoding) sequence {
 	q, width := d.project(p, "q_proj", x).(eager), d.Width/d.Heads

@@ -141,7 +141,8 @@ func (x eager) runs(length, stride, pad int) sequence {
 	clear(all[:pad*x.Columns])
 	clear(all[(rows-pad)*x.Columns:])
 	cpu.Dense(all[pad*x.Columns:], x.Rows, x.Columns).Set(x.Matrix)
-	x.Matrix = cpu.Matrix{Data: all, Rows: (rows-length)/stride + 1, Columns: length * x.Columns, Stride: stride * x.Columns}
+	x.Data, x.Rows = all, (rows-length)/stride+1
+	x.Columns, x.Stride = length*x.Columns, stride*x.Columns
 	return x
 }
 

@@ -72,8 +72,8 @@ func (x node) norm(p params, name string, epsilon float64) sequence {
 
 func (x node) attend(keys, values sequence, heads int) sequence {
 	split := func(s sequence) *Node { // with each head's rows together, long attention is twice as fast
-		tokens := DimensionSpecFor(x.Node, 1)
-		return Transpose(DynamicReshape(s.(node).Node, StaticDim(1), tokens, StaticDim(heads), StaticDim(x.width()/heads)), 1, 2)
+		tokens, width := DimensionSpecFor(x.Node, 1), StaticDim(x.width()/heads)
+		return Transpose(DynamicReshape(s.(node).Node, StaticDim(1), tokens, StaticDim(heads), width), 1, 2)
 	}
 	y := nn.FusedScaledDotProductAttention(split(x), split(keys), split(values), compute.AttentionAxesLayoutBHSD)
 	return node{ReshapeLike(Transpose(y, 1, 2), x.Node)}

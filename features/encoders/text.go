@@ -83,7 +83,7 @@ func (x *Text) Whole(text string, limit int) ([]float64, error) {
 }
 
 // Encode returns the mean, over some tokens, of the last layer's output. Texts go one at a time: a batch is
-// only a few percent faster, and could make a text's last bits depend on its companions.
+// no faster on the CPU, and on a GPU would make a text's last bits depend on its companions.
 func (x *Text) Encode(ids []int) (Tensor, error) {
 	width := x.words.Shape[1]
 	if x.firstPosition+len(ids) > x.positions.Shape[0] || slices.Max(ids) >= x.words.Shape[0] {
