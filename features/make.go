@@ -123,12 +123,14 @@ func (in *Input) Extract(ctx context.Context, tools Tools) error {
 	extract := func(pieces []*Piece) error {
 		meter.begin()
 		return forEach(ctx, cap(workers), len(pieces), func(i int) error {
-			defer meter.finish(pieces[i])
 			err := workers.work(meter.watch(ctx, pieces[i]), func(ctx context.Context) error {
 				return in.extract(ctx, entries[pieces[i]])
 			})
 			if isMachinesFault(err) {
 				halt(err)
+			}
+			if ctx.Err() == nil {
+				meter.finish(pieces[i])
 			}
 			return err
 		})
