@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/traitfold/traitfold/datasets"
+	"github.com/traitfold/traitfold/device"
 	"github.com/traitfold/traitfold/features"
 	"github.com/traitfold/traitfold/features/audio"
 	"github.com/traitfold/traitfold/features/clips/faces"
@@ -136,7 +137,10 @@ func (n *networks) listen(ctx context.Context, clip datasets.Sample) ([]features
 		return masked(Audio, sound.Seconds(), noSound), nil
 	}
 	out := features.Output{Modality: Audio, Usable: sound.Usable(), Seconds: sound.Seconds(), Notes: sound.Notes()}
-	if out.Array, err = n.audio.Encode(encoders.LogMel(samples)); err != nil {
+	out.Array, err = n.audio.Encode(encoders.LogMel(samples))
+	if errors.Is(err, device.ErrWrongNumbers) { // no fault of the recording
+		return nil, err
+	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", features.SoundOf(clip), err)
 	}
 	return []features.Output{out}, nil
