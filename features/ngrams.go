@@ -37,7 +37,8 @@ func planGrams(_ context.Context, src *Source, in spec.Input) (Recipe, error) {
 	recipe := Recipe{Learner: t}
 	for _, s := range src.Samples {
 		if Has(s, spec.Transcript) {
-			recipe.Pieces = append(recipe.Pieces, Piece{Sample: s.ID, Settings: Typed(s), Sources: FilesOf(s, in.Reads)})
+			piece := Piece{Sample: s.ID, Settings: Typed(s), Sources: FilesOf(s, in.Reads)}
+			recipe.Pieces = append(recipe.Pieces, piece)
 		}
 	}
 	return recipe, nil

@@ -76,7 +76,8 @@ func (t Table) Sparse() *Sparse {
 
 // Dense returns the table with its zeros.
 func (s *Sparse) Dense() *Table {
-	return &Table{s.Columns, s.Samples, lists.Map(s.Rows, func(row Cells) []float64 { return row.Dense(len(s.Columns)) })}
+	values := lists.Map(s.Rows, func(row Cells) []float64 { return row.Dense(len(s.Columns)) })
+	return &Table{s.Columns, s.Samples, values}
 }
 
 // Join adds the columns of another table of the same samples.

@@ -28,7 +28,8 @@ const (
 
 // batch is some people's rows. Their labels are taken as Gaussian, with the covariance Σ vₖKₖ.
 type batch struct {
-	// kernels are ZZᵀ for each term, then 1 for rows of one person, and then I. Each is a lower triangle, row after row.
+	// kernels are ZZᵀ for each term, then 1 for rows of one person, and then I.
+	// Each is a lower triangle, row after row.
 	kernels [][]float64
 	y       linear.Matrix // [target][row], standardised
 }

@@ -13,7 +13,7 @@ const (
 	// settled is the share of the labels' length by which no step may move the fitted values, once descent has ended.
 	settled = 1e-10
 	// roughly takes its place while the working set grows, when only the slopes outside it are wanted.
-	roughly = 1e-4
+	roughly = 3e-4
 	// mostSweeps ends a descent that has no single answer to reach, as with far more features than rows and no L2.
 	mostSweeps = 5000
 	// jitter, as a share of the diagonal, lets Newton's step be taken where features repeat.
@@ -78,9 +78,7 @@ func (q *quadratic) newton() {
 	}
 	curvature := q.room.Zeros(len(active), len(active))
 	for i, j := range active {
-		for c, k := range active[:i+1] {
-			curvature[i][c] = q.gram[j][k]
-		}
+		pickInto(curvature[i], q.gram[j], active[:i+1])
 		curvature[i][i] += q.l2 + jitter*q.gram[j][j]
 	}
 	l, ok := linear.Factorise(curvature)

@@ -20,8 +20,8 @@ import (
 const (
 	// fewestAdded is how many features may join a small working set at once. A large one may grow by a third.
 	fewestAdded = 32
-	// idle is the share of the L1 penalty below which a slope lets its feature leave the working set.
-	idle = 0.9
+	// idle is the share of the L1 penalty below which a slope keeps its feature out of the working set.
+	idle = 0.85
 )
 
 // New returns the model for one search's data.
@@ -38,7 +38,7 @@ type design struct {
 	labels    linear.Labels
 	right     linear.Matrix // yX
 
-	forProduct, forNewton linear.Room
+	current, spare linear.Room // for a working set's product; for Newton's steps, and then the next product
 }
 
 func prepare(_ context.Context, train linear.Training, labels linear.Labels) (linear.Solver, error) {
@@ -90,18 +90,23 @@ type target struct {
 func (t target) fit(ctx context.Context, right []float64, p penalty) ([]float64, error) {
 	weights := make([]float64, len(right))
 	var set []int
+	var gram linear.Matrix
 	tolerance := roughly
 	for slope := right; ctx.Err() == nil; slope = t.slope(right, weights, set) {
-		eager := eagerOf(slope, set, p.l1)
-		if eager == nil {
+		eager := nearestOutside(set, slope, idle*p.l1)
+		if len(eager) == 0 || math.Abs(slope[eager[0]]) <= p.l1 {
 			if tolerance == settled || set == nil {
 				break
 			}
 			tolerance = settled
 		}
-		set = slices.DeleteFunc(set, func(j int) bool { return weights[j] == 0 && math.Abs(slope[j]) < idle*p.l1 })
+		kept := slices.DeleteFunc(linear.Count(len(set)), func(i int) bool {
+			return weights[set[i]] == 0 && math.Abs(slope[set[i]]) < idle*p.l1
+		})
+		set = lists.Map(kept, func(i int) int { return set[i] })
 		set = append(set, eager[:min(len(eager), max(fewestAdded, len(set)/3))]...)
-		q := quadratic{penalty: p, gram: t.product(set), room: &t.forNewton}
+		gram = t.product(set, gram, kept)
+		q := quadratic{penalty: p, gram: gram, room: &t.spare}
 		q.w, q.slope = linear.Pick(weights, set), linear.Pick(slope, set)
 		q.minimise(ctx, tolerance)
 		for i, j := range set {
@@ -111,40 +116,51 @@ func (t target) fit(ctx context.Context, right []float64, p penalty) ([]float64,
 	return weights, ctx.Err()
 }
 
-// eagerOf lists the features outside a set that would leave zero, the steepest first.
-func eagerOf(slope []float64, set []int, l1 float64) (eager []int) {
+// nearestOutside lists the features outside a set whose slopes are steeper than a least, the steepest first.
+func nearestOutside(set []int, slope []float64, least float64) (near []int) {
 	working := make([]bool, len(slope))
 	for _, j := range set {
 		working[j] = true
 	}
 	for j, s := range slope {
-		if !working[j] && math.Abs(s) > l1 {
-			eager = append(eager, j)
+		if !working[j] && math.Abs(s) > least {
+			near = append(near, j)
 		}
 	}
-	slices.SortStableFunc(eager, func(a, b int) int { return cmp.Compare(math.Abs(slope[b]), math.Abs(slope[a])) })
-	return eager
+	slices.SortStableFunc(near, func(a, b int) int { return cmp.Compare(math.Abs(slope[b]), math.Abs(slope[a])) })
+	return near
 }
 
-// product is XᵀX for some features, in place of the last.
-func (t target) product(set []int) linear.Matrix {
-	product := t.forProduct.Zeros(len(set), len(set))
+// product is XᵀX for a set of features, in place of the last. The first are those at the kept places of the last.
+func (t target) product(set []int, last linear.Matrix, kept []int) linear.Matrix {
+	t.current, t.spare = t.spare, t.current
+	product := t.current.Zeros(len(set), len(set))
+	for i, row := range kept {
+		pickInto(product[i], last[row], kept[:i+1])
+	}
+	added, rows := set[len(kept):], product[len(kept):]
 	if t.gram == nil {
-		t.columns.Rows(set).AddLowerGram(product, 1)
+		rows.AddProduct(1, t.columns.Rows(added), t.columns.Rows(set))
 	} else {
-		for i, j := range set {
-			for c, k := range set[:i+1] {
-				product[i][c] = t.gram[j][k]
-			}
+		for i, j := range added {
+			pickInto(rows[i], t.gram[j], set)
 		}
 	}
 	less := linear.NewMatrix(len(set), len(t.blank)+1)
 	for i, j := range set {
 		less[i][0] = math.Sqrt(t.n) * t.mean[j]
-		copy(less[i][1:], linear.Pick(t.columns[j], t.blank))
+		pickInto(less[i][1:], t.columns[j], t.blank)
 	}
-	product.AddGram(-1, less)
+	rows.AddProduct(-1, less[len(kept):], less)
+	product.Mirror()
 	return product
+}
+
+// pickInto is linear.Pick into the start of a row.
+func pickInto(row, values []float64, places []int) {
+	for i, at := range places {
+		row[i] = values[at]
+	}
 }
 
 // slope is Xᵀ(y - Xw), for weights that are zero outside a set.

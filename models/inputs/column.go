@@ -81,7 +81,8 @@ func moments(values []float64, other, times float64) (mean, sd float64) {
 //
 // Going outwards from the median, wild values begin at the first gap of wildGap. A long tail has no such gap. Only
 // distinct distances count, so a rare 0/1 column keeps its ones, and -999 is found in many cells as in one.
-// At least three quarters of the cells are ordinary. Most columns have no room for a gap beyond those, and need no sort.
+// At least three quarters of the cells are ordinary. Most columns have no room for a gap beyond those: they are
+// not sorted.
 func (c *column) fence() (l Limits, reach float64) {
 	n := len(c.values) + c.zeros
 	if n == 0 {

@@ -19,19 +19,19 @@ const (
 // Product returns abᵀ. A cell depends on its own two rows alone, to the bit.
 func Product(a, b Matrix) Matrix {
 	c := NewMatrix(len(a), len(b))
-	c.addProduct(a, b)
+	c.AddProduct(1, a, b)
 	return c
 }
 
-// addProduct adds abᵀ.
-func (m Matrix) addProduct(a, b Matrix) {
+// AddProduct adds a multiple of abᵀ.
+func (m Matrix) AddProduct(times float64, a, b Matrix) {
 	w := borrow()
 	defer workspaces.Put(w)
 	for from := 0; from < a.Width(); from += panelDepth {
 		to := min(from+panelDepth, a.Width())
 		for j := 0; j < len(b); j += panelRows {
 			panel := b[j:min(j+panelRows, len(b))]
-			w.add(m, j, len(panel), 1, a, from, w.pack(panel, from, to))
+			w.add(m, j, len(panel), times, a, from, w.pack(panel, from, to))
 		}
 	}
 }
@@ -55,14 +55,9 @@ func (m Matrix) Combine(weights Matrix) Matrix {
 // Gram returns aaᵀ.
 func Gram(a Matrix) Matrix {
 	c := NewMatrix(len(a), len(a))
-	c.AddGram(1, a)
+	a.AddLowerGram(c, 1)
+	c.Mirror()
 	return c
-}
-
-// AddGram adds a multiple of aaᵀ to a symmetric matrix.
-func (m Matrix) AddGram(times float64, a Matrix) {
-	a.AddLowerGram(m, times)
-	m.Mirror()
 }
 
 // AddLowerGram is in Block.

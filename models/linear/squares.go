@@ -116,7 +116,7 @@ func (s *system) formPrimal(x Matrix) {
 		end := min(first+atOnce, len(s.x))
 		columns := s.x[first:end].Less(s.mean).T()
 		columns.AddLowerGram(s.product, 1)
-		s.right.addProduct(s.y.Columns(first, end), columns)
+		s.right.AddProduct(1, s.y.Columns(first, end), columns)
 	}
 	for j, row := range s.product {
 		s.trace += row[j]
