@@ -3,6 +3,7 @@ package elasticnet
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -18,6 +19,8 @@ const (
 	mostSweeps = 5000
 	// jitter, as a share of the diagonal, lets Newton's step be taken where features repeat.
 	jitter = 1e-10
+	// longestShare of Newton's step ends a move whose curvature has been lost in rounding.
+	longestShare = 100
 )
 
 // penalty is l1|w|₁ + l2|w|² / 2, for labels with a sum of squares.
@@ -67,7 +70,7 @@ func (q *quadratic) set(j int, weight float64) {
 	}
 }
 
-// newton moves toward the minimum for the present signs, as far as the first weight that reaches zero.
+// newton moves toward the minimum for the present signs.
 func (q *quadratic) newton() {
 	var active []int
 	var step []float64
@@ -85,14 +88,36 @@ func (q *quadratic) newton() {
 	if !ok {
 		return
 	}
+	pull := slices.Clone(step)
 	l.Solve(linear.Matrix{step})
-	share := 1.0
-	for i, j := range active {
-		if step[i]*q.w[j] < 0 {
-			share = min(share, -q.w[j]/step[i])
+	q.follow(active, step, pull)
+}
+
+// follow moves some weights along Newton's step, for which pull is their slope with the penalty. One that reaches zero
+// stays there, and the others go on for as long as that is downhill.
+func (q *quadratic) follow(active []int, step, pull []float64) {
+	w := linear.Pick(q.w, active)
+	bend, column := slices.Clone(pull), make([]float64, len(active)) // bend is the curvature times step
+	for {
+		share, first := floats.Dot(pull, step)/floats.Dot(bend, step), -1
+		if !(share > 0 && share < longestShare) {
+			break
 		}
+		for i, s := range step {
+			if s*w[i] < 0 && -w[i]/s < share {
+				share, first = -w[i]/s, i
+			}
+		}
+		floats.AddScaled(w, share, step)
+		if first < 0 {
+			break
+		}
+		floats.AddScaled(pull, -share, bend)
+		pickInto(column, q.gram[active[first]], active)
+		floats.AddScaled(bend, -step[first], column)
+		w[first], step[first] = 0, 0
 	}
 	for i, j := range active {
-		q.set(j, q.w[j]+share*step[i])
+		q.set(j, w[i])
 	}
 }
