@@ -16,9 +16,7 @@ type eagerNetwork struct {
 	file     *weights.File
 	prepared sync.Map // by name, a function that returns weights as the kernels read them
 	slab     *cpu.Slab
-
-	mu   sync.Mutex
-	idle []*workspace
+	spares   *spares[workspace]
 }
 
 func openEager(path string) (*eagerNetwork, error) {
@@ -26,13 +24,13 @@ func openEager(path string) (*eagerNetwork, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &eagerNetwork{file: file, slab: &cpu.Slab{}}, nil
+	return &eagerNetwork{file: file, slab: &cpu.Slab{}, spares: &spares[workspace]{}}, nil
 }
 
 func (n *eagerNetwork) close() {
 	n.file.Close()
 	n.prepared.Clear()
-	n.slab, n.idle = nil, nil
+	n.slab, n.spares = nil, nil
 }
 
 // workspace is the memory of one call.
@@ -44,18 +42,11 @@ type workspace struct {
 
 // run lends a workspace to a computation, and returns the fault of the weights file if that meets one.
 func (n *eagerNetwork) run(compute func(params, *workspace)) error {
-	w := &workspace{net: n}
-	n.mu.Lock()
-	if last := len(n.idle) - 1; last >= 0 {
-		w, n.idle = n.idle[last], n.idle[:last]
-	}
-	n.mu.Unlock()
-	fault := exceptions.TryCatch[wrongFile](func() { compute(params{file: n.file}, w) })
+	w := n.spares.borrow()
+	defer n.spares.giveBack(w)
+	w.net = n
 	w.Release(0)
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.idle = append(n.idle, w)
-	return fault.error
+	return exceptions.TryCatch[wrongFile](func() { compute(params{file: n.file}, w) }).error
 }
 
 // prepare returns what is made of some weights, the first time that its name is asked for. It must hold on to none of
