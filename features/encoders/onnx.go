@@ -56,10 +56,7 @@ func openONNX(file *protos.ModelProto) (*ONNX, error) {
 		names, _ := net.Inputs()
 		inputs := map[string]*Node{}
 		for i, x := range in {
-			if t != nil {
-				x = TransposeAllAxes(x, 0, 3, 1, 2)
-			}
-			inputs[names[i]] = x
+			inputs[names[i]] = TransposeAllAxes(x, 0, 3, 1, 2)
 		}
 		return net.CallGraph(scope, in[0].Graph(), inputs)
 	})
@@ -69,9 +66,9 @@ func openONNX(file *protos.ModelProto) (*ONNX, error) {
 	return o, err
 }
 
-// Run returns the network's outputs for one image's three planes.
-func (o *ONNX) Run(planes []float32) ([]Tensor, error) {
-	outputs, err := o.call(Tensor{Shape: []int{1, 3, o.Height, o.Width}, Data: planes})
+// Run returns the network's outputs for one image, as [y, x, channel].
+func (o *ONNX) Run(pixels []float32) ([]Tensor, error) {
+	outputs, err := o.call(Tensor{Shape: []int{1, o.Height, o.Width, 3}, Data: pixels})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Path, err)
 	}

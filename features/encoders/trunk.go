@@ -16,6 +16,7 @@ import (
 type trunk struct {
 	layers  []*layer // each after those that it reads; the first is the input
 	outputs []*layer
+	planar  bool // whether the input comes as [n, channel, y, x], and not as the layers have it
 }
 
 type layerKind int
@@ -94,8 +95,8 @@ func headless(outputs []*Node) *Node { return outputs[0] }
 var kernelsFor func(t *trunk, release func()) trunkKernels
 
 type trunkKernels interface {
-	// run computes the trunk's outputs from images [n, channel, y, x].
-	run(planes Tensor) []Tensor
+	// run computes the trunk's outputs from a batch of images.
+	run(input Tensor) []Tensor
 	prepare(height int)
 }
 
@@ -111,7 +112,7 @@ func (d Device) openImages(path string, net imageNetwork) (*network, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &trunk{}
+	t := &trunk{planar: true}
 	fault := exceptions.TryCatch[wrongFile](func() {
 		t.outputs = net.trunk(builder{params{file: file}, t}, t.add(layer{channels: net.channels}))
 	})

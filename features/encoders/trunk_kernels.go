@@ -20,6 +20,7 @@ type program struct {
 	steps   []*step // the first is the input
 	outputs []*step
 	buffers int
+	planar  bool
 	release func()
 	memory  spares[runMemory]
 }
@@ -50,7 +51,7 @@ type runMemory struct {
 }
 
 func newProgram(t *trunk, release func()) *program {
-	p := &program{release: release}
+	p := &program{planar: t.planar, release: release}
 	readers, steps := map[*layer]int{}, map[*layer]*step{}
 	for _, l := range t.layers {
 		for _, from := range l.from {
@@ -208,22 +209,28 @@ func (p *program) dense(l *layer, scratch *cpu.Arena, y, x cpu.Images) {
 	cpu.Sum(y.Matrix, y.Matrix, cpu.Matrix{Data: bias}, l.relu)
 }
 
-func (p *program) run(planes Tensor) []Tensor {
+func (p *program) run(input Tensor) []Tensor {
 	w := p.memory.borrow()
 	defer p.memory.giveBack(w)
 	if w.buffers == nil {
 		w.buffers = make([][]float32, p.buffers)
 	}
 	results := make([]cpu.Images, len(p.steps))
-	results[0] = w.imagesOf(p.steps[0], planes.Shape[0], planes.Shape[2], planes.Shape[3])
-	interleave(results[0], planes.Data)
+	count := input.Shape[0]
+	if p.planar {
+		results[0] = w.imagesOf(p.steps[0], count, input.Shape[2], input.Shape[3])
+		interleave(results[0], input.Data)
+	} else {
+		results[0] = w.imagesOf(p.steps[0], count, input.Shape[1], input.Shape[2])
+		copy(results[0].Data, input.Data)
+	}
 	var x []cpu.Images
 	for _, s := range p.steps[1:] {
 		x = x[:0]
 		for _, from := range s.from {
 			x = append(x, results[from.number])
 		}
-		results[s.number] = w.imagesOf(s, planes.Shape[0], s.side(x[0].Height), s.side(x[0].Width))
+		results[s.number] = w.imagesOf(s, count, s.side(x[0].Height), s.side(x[0].Width))
 		s.kernel(&w.scratch, results[s.number], x)
 	}
 	var outputs []Tensor

@@ -7,6 +7,7 @@ import (
 	"image"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/traitfold/traitfold/features/clips/frames"
 	"github.com/traitfold/traitfold/features/encoders"
@@ -103,7 +104,7 @@ func (d *Detector) Detect(img *image.RGBA) ([]Face, error) {
 // score runs the network on an image of its size. For each prior it returns the chances of no face and of a face, and
 // four offsets.
 func (d *Detector) score(img *image.RGBA) (scores, offsets []float32, err error) {
-	outputs, err := d.Run(detectorScale.Planes(img))
+	outputs, err := run(d.ONNX, detectorScale, img)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -111,6 +112,17 @@ func (d *Detector) score(img *image.RGBA) (scores, offsets []float32, err error)
 		return nil, nil, fmt.Errorf("%s: its outputs are not UltraFace's scores and boxes; name an UltraFace file", d.Path)
 	}
 	return outputs[0].Data, outputs[1].Data, nil
+}
+
+// inputs holds memory for the networks' inputs, which a video would otherwise need anew for each frame.
+var inputs = sync.Pool{New: func() any { return new([]float32) }}
+
+// run returns a network's outputs for an image of its size.
+func run(net *encoders.ONNX, scale frames.Scale, img *image.RGBA) ([]encoders.Tensor, error) {
+	pixels := inputs.Get().(*[]float32)
+	defer inputs.Put(pixels)
+	*pixels = scale.AppendPixels((*pixels)[:0], img)
+	return net.Run(*pixels)
 }
 
 // overlap is the area of two boxes' intersection over that of their union.

@@ -65,18 +65,22 @@ func Turn(img *image.RGBA, quarters int) *image.RGBA {
 // over all the pixels that one replaces. What lies outside the image is black.
 func Cut(img *image.RGBA, box Box, width, height int) *image.RGBA {
 	across, down := triangles(box.X0, box.X1, width, img.Rect.Dx()), triangles(box.Y0, box.Y1, height, img.Rect.Dy())
-	left, right := img.Rect.Dx(), 0
+	left, right, longest := img.Rect.Dx(), 0, 0
 	for _, t := range across {
 		if len(t.weights) > 0 {
 			left, right = min(left, t.first), t.first+len(t.weights)
 		}
+		longest = max(longest, len(t.weights))
+	}
+	for i := range across { // zeros add nothing, and a loop of one length is faster
+		across[i].weights = across[i].weights[:longest]
 	}
 	out := image.NewRGBA(image.Rect(0, 0, width, height))
-	row := make([]float32, 4*img.Rect.Dx())
+	row := make([]float32, 4*(img.Rect.Dx()+longest))
 	for y, t := range down {
-		clear(row)
-		for i, weight := range t.weights {
-			if left < right {
+		if left < right {
+			clear(row[4*left : 4*right])
+			for i, weight := range t.weights {
 				addScaled(row[4*left:4*right], img.Pix[(t.first+i)*img.Stride+4*left:], weight)
 			}
 		}
@@ -120,13 +124,15 @@ type triangle struct {
 func triangles(from, to float64, n, length int) []triangle {
 	step := (to - from) / float64(n)
 	reach, all := max(step, 1), make([]triangle, n)
-	room := make([]float32, 0, n*int(min(2*reach+1, float64(length)))) // for all the weights
+	most := int(min(2*reach+2, float64(length)))
+	room := make([]float32, n*most)
 	for i := range all {
+		all[i].weights = room[i*most:][:0:most]
 		centre := from + (float64(i)+0.5)*step
 		if centre < 0 || centre > float64(length) {
 			continue
 		}
-		t, sum := triangle{first: max(0, int(centre-reach+0.5)), weights: room}, float32(0)
+		t, sum := triangle{first: max(0, int(centre-reach+0.5)), weights: all[i].weights}, float32(0)
 		for at := t.first; at < min(length, int(centre+reach+0.5)); at++ {
 			weight := float32(max(0, 1-math.Abs(float64(at)+0.5-centre)/reach))
 			t.weights, sum = append(t.weights, weight), sum+weight
@@ -134,7 +140,7 @@ func triangles(from, to float64, n, length int) []triangle {
 		for j := range t.weights {
 			t.weights[j] /= sum
 		}
-		all[i], room = t, t.weights[len(t.weights):]
+		all[i] = t
 	}
 	return all
 }
@@ -142,18 +148,34 @@ func triangles(from, to float64, n, length int) []triangle {
 // Scale is what a network subtracts from red, green and blue in [0, 255], and then divides them by.
 type Scale struct{ Mean, SD [3]float32 }
 
+// table is what each value of each channel is scaled to.
+func (s Scale) table() (scaled [3][256]float32) {
+	for channel := range scaled {
+		for value := range scaled[channel] {
+			scaled[channel][value] = (float32(value) - s.Mean[channel]) / s.SD[channel]
+		}
+	}
+	return scaled
+}
+
 // Planes returns a scaled image as [channel, y, x].
 func (s Scale) Planes(img *image.RGBA) []float32 {
-	n := len(img.Pix) / 4
+	n, scaled := len(img.Pix)/4, s.table()
 	planes := make([]float32, 3*n)
 	for channel := range 3 {
-		var scaled [256]float32
-		for value := range scaled {
-			scaled[value] = (float32(value) - s.Mean[channel]) / s.SD[channel]
-		}
 		for i := range n {
-			planes[channel*n+i] = scaled[img.Pix[4*i+channel]]
+			planes[channel*n+i] = scaled[channel][img.Pix[4*i+channel]]
 		}
 	}
 	return planes
+}
+
+// AppendPixels appends a scaled image as [y, x, channel].
+func (s Scale) AppendPixels(values []float32, img *image.RGBA) []float32 {
+	scaled := s.table()
+	values = slices.Grow(values, len(img.Pix)/4*3)
+	for pixels := img.Pix; len(pixels) >= 4; pixels = pixels[4:] {
+		values = append(values, scaled[0][pixels[0]], scaled[1][pixels[1]], scaled[2][pixels[2]])
+	}
+	return values
 }
