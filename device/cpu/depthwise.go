@@ -38,8 +38,15 @@ type line struct {
 // noTaps stands for a row of the kernel that lies outside the image.
 var noTaps [3 * maxLanes]float32
 
+// unitStride is everyPixel, or a faster form of it.
+var unitStride = func(l *line) { everyPixel(l) }
+
 // Run sets y.
 func (d *Depthwise) Run(y, x Images) {
+	compute := unitStride
+	if d.stride == 2 {
+		compute = func(l *line) { everyOtherPixel(l) }
+	}
 	n := wholeVectors(x.Columns)
 	l := line{toStep: y.Stride, step: x.Stride, width: x.Width, relu: d.relu}
 	for row := range y.Count() * y.Height {
@@ -60,11 +67,7 @@ func (d *Depthwise) Run(y, x Images) {
 			if middle == x.Height-1 {
 				l.taps[2] = unsafe.Pointer(&noTaps)
 			}
-			if d.stride == 1 {
-				everyPixel(&l)
-			} else {
-				everyOtherPixel(&l)
-			}
+			compute(&l)
 		}
 	}
 }

@@ -89,6 +89,7 @@ func (p *program) joinInPlace() {
 			part.home, part.offset = s, offset
 			s.stride, offset = max(s.stride, cpu.Padded(offset+cpu.Padded(part.channels))), offset+part.channels
 		}
+		s.stride |= 16 // an odd count of the cache's lines, so that a row's pixels spread over all its sets
 	}
 	p.steps[0].stride = p.steps[0].channels // so that a row of a window is one run
 }
