@@ -31,7 +31,7 @@ SKULL = np.array(
 
 def frames(path: str, width: int, height: int) -> Iterator[np.ndarray]:
     """Each frame in turn, in the same memory."""
-    frame = np.empty((height, width, 3), np.uint8)
+    frame: np.ndarray = np.empty((height, width, 3), np.uint8)
     with subprocess.Popen(ffmpeg(path, *RGB), stdout=subprocess.PIPE, pipesize=1 << 20) as decoder:
         while decoder.stdout.readinto(frame):  # type: ignore[union-attr]
             yield frame
