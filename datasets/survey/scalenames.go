@@ -15,7 +15,7 @@ var traitsInShort = map[string][]string{
 	aggregation.Openness:             {"o", "op", "ope", "opn", "open", "openmindedness", "opennesstoexperience"},
 	aggregation.Conscientiousness:    {"c", "co", "con", "cons", "consc", "csn", "conscientious"},
 	aggregation.Extraversion:         {"e", "ex", "ext", "extr", "extra", "extroversion", "extravert", "extrovert"},
-	aggregation.Agreeableness:        {"a", "ag", "agr", "agre", "agree", "agreeable"},
+	aggregation.Agreeableness:        {"a", "ag", "agr", "agree", "agreeable"},
 	aggregation.NegativeEmotionality: {"n", "ne", "neg", "neu", "neur", "neuro", "neurotic", "neuroticism"},
 	aggregation.EmotionalStability:   {"es", "est", "stability"},
 	aggregation.HonestyHumility:      {"hh", "honesty", "humility"},

@@ -56,7 +56,9 @@ type table struct {
 	q6                      vector
 }
 
-var constants = table{ //nolint:unused // the assembly reads it
+var _ = &constants // the assembly reads them
+
+var constants = table{
 	sign: everyLane(float32(math.Copysign(0, -1))), least: everyLane(leastPower), far: everyLane(-6),
 	round: everyLane(1.5 * 0x1p23), // adding it leaves a whole number in the low bits
 

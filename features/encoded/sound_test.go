@@ -146,7 +146,7 @@ func TestSpeechTakesWhatTheTranscriberHeardAndGetsTheSameBits(t *testing.T) {
 
 func TestAWindowSaysHowMuchOfTheSpanItReaches(t *testing.T) {
 	s := recorded(t, ramp(6*second))
-	s.Span.Start = 2
+	s.Start = 2
 	var shares []float64
 	whole := func(window []float32) int { return len(window) }
 	must(eachWindow(t.Context(), s, second, whole, func(_ []float32, share float64) error {
