@@ -77,7 +77,7 @@ func describe(p run.Progress) string {
 
 func timeLeft(p run.Progress) string {
 	switch {
-	case p.Left < time.Second:
+	case p.Left == 0:
 		return ""
 	case p.AtLeast:
 		return ", at least " + duration(p.Left) + " to go"
@@ -89,7 +89,7 @@ func timeLeft(p run.Progress) string {
 func duration(d time.Duration) string {
 	switch {
 	case d < 10*time.Second:
-		return fmt.Sprintf("%.1f s", d.Seconds())
+		return fmt.Sprintf("%.1f s", max(0.1, d.Seconds()))
 	case d < 100*time.Second:
 		return fmt.Sprintf("%.0f s", d.Seconds())
 	case d < 100*time.Minute:
