@@ -1,5 +1,6 @@
 #include "go_asm.h"
 #include "textflag.h"
+#include "depthwise_amd64.h"
 #include "rows_amd64.h"
 #include "strip_amd64.h"
 
@@ -66,4 +67,10 @@ TEXT ·affineAVX2(SB), NOSPLIT, $0-104
 	VBROADCASTSS shift+96(FP), V14
 	VBROADCASTSS scale+100(FP), V15
 	AFFINE
+	RET
+
+// func everyPixelAVX2(l *line)
+TEXT ·everyPixelAVX2(SB), NOSPLIT, $0-8
+	MOVQ l+0(FP), R13
+	EVERY_PIXEL
 	RET

@@ -26,15 +26,6 @@ func NewDepthwise(k Kernel, stride int, bias []float32, relu bool) *Depthwise {
 	return &Depthwise{weights, wholePanels(bias, k.Out), stride, relu}
 }
 
-// line is one vector of channels along a row of the result. Steps count floats.
-type line struct {
-	to, above, level, below unsafe.Pointer
-	taps                    [3]unsafe.Pointer // each row of the kernel
-	bias                    unsafe.Pointer
-	toStep, step, width     int // the width is the input's
-	relu                    bool
-}
-
 // noTaps stands for a row of the kernel that lies outside the image.
 var noTaps [3 * maxLanes]float32
 

@@ -4,10 +4,10 @@ package cpu
 
 // Go's compiler gives everyPixel three times the instructions, and cannot fetch ahead.
 func init() {
-	if lanes == 8 && hasAVX2 {
+	switch {
+	case lanes == 16 && hasAVX512:
+		unitStride = everyPixelAVX512
+	case lanes == 8 && hasAVX2:
 		unitStride = everyPixelAVX2
 	}
 }
-
-//go:noescape
-func everyPixelAVX2(l *line)

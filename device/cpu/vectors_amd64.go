@@ -71,6 +71,7 @@ var constants = table{
 
 //go:noescape
 func stripAVX2(s *strip)
+func everyPixelAVX2(l *line)
 func geluAVX2(x unsafe.Pointer, rows, stride int)
 func exponentiateAVX2(x []float32, scale float32) float32
 func momentsAVX2(x []float32, centre float32) (sum, squares float32)
@@ -78,6 +79,7 @@ func affineAVX2(y, x, gain, bias []float32, shift, scale float32)
 
 //go:noescape
 func stripAVX512(s *strip)
+func everyPixelAVX512(l *line)
 func geluAVX512(x unsafe.Pointer, rows, stride int)
 func exponentiateAVX512(x []float32, scale float32) float32
 func momentsAVX512(x []float32, centre float32) (sum, squares float32)
