@@ -110,7 +110,12 @@ func recoverInto(err *error) {
 
 // Finite reports whether every number of a row is.
 func Finite(row []float64) bool {
-	return !slices.ContainsFunc(row, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
+	for _, x := range row {
+		if math.IsNaN(x) || math.IsInf(x, 0) {
+			return false
+		}
+	}
+	return true
 }
 
 // Groups returns the finished searches that can predict, with a group for each model, task and level.

@@ -12,7 +12,7 @@ import (
 type Matrix [][]float64
 
 // NewMatrix returns zeros.
-func NewMatrix(rows, columns int) Matrix { return shaped(make([]float64, rows*columns), rows, columns) }
+func NewMatrix(rows, columns int) Matrix { return new(Room).Zeros(rows, columns) }
 
 func shaped(cells []float64, rows, columns int) Matrix {
 	m := make(Matrix, rows)
@@ -25,7 +25,8 @@ func shaped(cells []float64, rows, columns int) Matrix {
 // Room is memory for one matrix after another.
 type Room struct{ cells []float64 }
 
-// Zeros returns a matrix of zeros, in place of the last.
+// Zeros returns a matrix of zeros, in place of the last. It clears fresh memory too: a page that is first read, as by
+// adding to it, faults a second time and interrupts every core.
 func (r *Room) Zeros(rows, columns int) Matrix {
 	m := r.dirty(rows, columns)
 	clear(r.cells[:rows*columns])
