@@ -2,6 +2,7 @@ package explain
 
 import (
 	"context"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -48,23 +49,31 @@ func (s *sums) ask(ctx context.Context, swaps []*swap) error {
 
 func (s *sums) predict(swap *swap) {
 	terms, width := s.terms.Of(swap.columns), len(swap.columns)
-	s.changes = append(s.changes[:0], make([]float64, width*len(swap.copies))...)
+	s.changes = slices.Grow(s.changes[:0], width*len(swap.copies))
 	changes, row := make(models.Matrix, len(swap.copies)), make([]float64, width)
 	tested, means := s.tested.Rows(swap.columns), s.means.Rows(swap.columns)
+	unit, own, less := -1, []float64(nil), make([]float64, width) // the unit's rows, and its mean negated
 	for k, c := range swap.copies {
-		change := s.changes[k*width:][:width]
-		for i, at := range s.units[c.unit].rows {
-			for j, column := range tested {
-				row[j] = column[at-s.firstTest]
+		rows := s.units[c.unit].rows
+		if c.unit != unit {
+			unit, own = c.unit, own[:0]
+			for _, at := range rows {
+				for _, column := range tested {
+					own = append(own, column[at-s.firstTest])
+				}
 			}
+			for j, column := range means {
+				less[j] = -column[unit]
+			}
+		}
+		changes[k] = s.changes[k*width : (k+1)*width]
+		copy(changes[k], less)
+		for i, at := range rows {
+			copy(row, own[i*width:])
 			swap.numbers(row, s.data.Features.Values, at, c.from[i])
 			terms.Standardise(row)
-			floats.AddScaled(change, 1/float64(len(c.from)), row)
+			floats.AddScaled(changes[k], 1/float64(len(rows)), row)
 		}
-		for j, column := range means {
-			change[j] -= column[c.unit]
-		}
-		changes[k] = change
 	}
 	swap.predicted = models.Product(changes, terms.Weights)
 	for k, c := range swap.copies {

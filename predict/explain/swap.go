@@ -65,7 +65,7 @@ func (f *fold) swaps(parts []part, donors int) []*swap {
 	swaps := lists.Map(parts, func(p part) *swap { return &swap{part: p, columns: slices.Clone(p.Columns)} })
 	ofColumns := slices.DeleteFunc(slices.Clone(swaps), func(s *swap) bool { return !s.isColumn() })
 	own := f.z.Rows(lists.Map(ofColumns, func(s *swap) int { return s.Columns[0] }))
-	for i, products := range models.Product(own, f.z) {
+	for i, products := range models.Product(f.z, own).T() { // the second is packed, so it is the small one
 		s := ofColumns[i]
 		s.x, s.z = lists.Map(f.data.Features.Values, func(row []float64) float64 { return row[s.Columns[0]] }), own[i]
 		f.link(s, products)
