@@ -1,7 +1,9 @@
 package features
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -16,6 +18,21 @@ func (w workers) work(ctx context.Context, extract func(context.Context) error) 
 	w <- struct{}{}
 	defer func() { <-w }()
 	return extract(context.WithValue(ctx, workersKey{}, w))
+}
+
+// EndingSmall puts the last pieces in order of their recordings' size, so that no long one is left to end on one core.
+// Were all of them in that order, the first would overstate the time left.
+func EndingSmall(pieces []*Piece, workers int) []*Piece {
+	pieces = slices.Clone(pieces)
+	last, sizes := pieces[max(0, len(pieces)-4*workers):], map[*Piece]int64{}
+	for _, p := range last {
+		for _, path := range p.Sources {
+			f, _, _ := look(path) // extracting it says what is wrong
+			sizes[p] += f.size
+		}
+	}
+	slices.SortStableFunc(last, func(a, b *Piece) int { return cmp.Compare(sizes[b], sizes[a]) })
+	return pieces
 }
 
 // Team shares out the parts of one piece among the workers that have no piece of their own, so that the last

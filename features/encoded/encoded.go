@@ -46,7 +46,7 @@ func withNetwork[N closer](net *N, m pretrained, open func(d encoders.Device, pa
 		var none N
 		defer func() { *net = none }()
 		*net = opened
-		return extract(todo)
+		return extract(features.EndingSmall(todo, tools.Workers))
 	}
 }
 

@@ -2,10 +2,12 @@ package encoders
 
 import (
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 
 	"github.com/gomlx/gomlx/support/exceptions"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/traitfold/traitfold/device/cpu"
 	"github.com/traitfold/traitfold/features/weights"
@@ -70,19 +72,26 @@ type dense struct {
 	bias   []float32
 }
 
-// newDense packs a weight [out, in]. The bias may be nil.
+// newDense packs a weight [out, in]. The bias may be nil. It uses every core, as the other threads soon wait for it.
 func (n *eagerNetwork) newDense(weight cpu.Matrix, bias []float32) dense {
-	const piece = 4096 // rows, so that a large weight is never in memory twice
+	const piece = 1024     // rows
+	const held = 4 * piece // of the file's, so that a large weight is never in memory twice
 	d := dense{n.slab.Packed(weight.Columns, weight.Rows), make([]float32, cpu.Padded(weight.Rows))}
 	copy(d.bias, bias)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
 	for first := 0; first < weight.Rows; first += piece {
 		rows := weight.SliceRows(first, min(piece, weight.Rows-first))
 		part := cpu.Packed{Data: d.weight.Data[first*weight.Columns:], Depth: weight.Columns, Columns: rows.Rows}
-		part.SetTransposed(rows)
-		if weight.Rows > piece {
-			n.file.Release()
-		}
+		group.Go(func() error {
+			part.SetTransposed(rows)
+			if first%held == 0 && first > 0 {
+				n.file.Release()
+			}
+			return nil
+		})
 	}
+	_ = group.Wait() // none fails
 	return d
 }
 
