@@ -3,6 +3,9 @@ package features
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -23,5 +26,25 @@ func TestATeamTakesOnlyIdleWorkers(t *testing.T) {
 	})
 	if !errors.Is(err, handed) || len(all) != 0 {
 		t.Errorf("got %v, with %d workers still busy", err, len(all))
+	}
+}
+
+func TestOnlyTheLastPiecesGoBySize(t *testing.T) {
+	var pieces []*Piece
+	for _, size := range []int{1, 9, 2, 5, 0, 5} {
+		path := filepath.Join(t.TempDir(), "clip")
+		if size > 0 { // and else it is gone
+			if err := os.WriteFile(path, make([]byte, size), 0o666); err != nil {
+				t.Fatal(err)
+			}
+		}
+		pieces = append(pieces, &Piece{Sources: []string{path}})
+	}
+	var order []int
+	for _, p := range EndingSmall(pieces, 1) {
+		order = append(order, slices.Index(pieces, p))
+	}
+	if want := []int{0, 1, 3, 5, 2, 4}; !slices.Equal(order, want) {
+		t.Errorf("got %v, want %v", order, want)
 	}
 }
