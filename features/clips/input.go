@@ -3,7 +3,6 @@ package clips
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -95,21 +94,16 @@ func plan(ctx context.Context, src *features.Source, in spec.Input) (features.Re
 	for _, branch := range unfed {
 		r.Caveats = append(r.Caveats, "runs without its "+branch+" branch, as no sample has anything for it")
 	}
-	// Each branch has cache entries of its own, for ablations to share. The pieces go a few clips at a time, branch by
-	// branch, so that workers decode different videos, and the later branches find them decoded. The sound goes first, to
-	// fill the time in which a last video is decoded alone.
+	// Each branch has cache entries of its own, for ablations to share. The sound goes first, to fill the time in which
+	// a last video is decoded alone.
 	order := slices.Clone(r.Modalities)
 	if i := slices.Index(order, Audio); i >= 0 {
 		order = slices.Insert(slices.Delete(order, i, i+1), 0, Audio)
 	}
-	group := runtime.GOMAXPROCS(0)
-	x.looks = newLookCache(3 * group)
-	for some := range slices.Chunk(src.Samples, group) {
+	for _, clip := range src.Samples {
 		for _, branch := range order {
-			for _, clip := range some {
-				if branch != Landmarks {
-					r.Pieces = append(r.Pieces, x.piece(branch, clip))
-				}
+			if branch != Landmarks {
+				r.Pieces = append(r.Pieces, x.piece(branch, clip))
 			}
 		}
 	}

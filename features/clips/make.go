@@ -1,6 +1,7 @@
 package clips
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime/debug"
@@ -18,6 +19,8 @@ func (x *extractor) make(ctx context.Context, tools features.Tools, todo []*feat
 	// left to double.
 	defer debug.SetGCPercent(debug.SetGCPercent(10))
 
+	workers := max(1, tools.Workers)
+	x.looks = newLookCache(3 * workers)
 	var damaged []error
 	for _, stage := range stages {
 		pieces := slices.DeleteFunc(slices.Clone(todo), func(p *features.Piece) bool { return !slices.Contains(stage, p.Name) })
@@ -30,7 +33,7 @@ func (x *extractor) make(ctx context.Context, tools features.Tools, todo []*feat
 			return errors.Join(append(damaged, err)...)
 		}
 		x.nets = nets
-		damaged = append(damaged, extract(pieces))
+		damaged = append(damaged, extract(inTurn(pieces, workers)))
 		nets.close()
 		x.nets = nil
 		x.looks.clear()
@@ -42,4 +45,26 @@ func (x *extractor) make(ctx context.Context, tools features.Tools, todo []*feat
 		}
 	}
 	return errors.Join(damaged...)
+}
+
+// inTurn takes pieces that go clip by clip, and has them go a few clips at a time, branch by branch. So the workers
+// decode different videos, and the later branches find them decoded.
+func inTurn(pieces []*features.Piece, workers int) []*features.Piece {
+	var firsts []*features.Piece
+	place := map[*features.Piece]int{} // among its clip's
+	for i, p := range pieces {
+		if i == 0 || p.Sample != pieces[i-1].Sample {
+			firsts = append(firsts, p)
+		} else {
+			place[p] = place[pieces[i-1]] + 1
+		}
+	}
+	turn := map[string]int{}
+	for i, p := range features.EndingSmall(firsts, workers) {
+		turn[p.Sample] = i
+	}
+	return slices.SortedFunc(slices.Values(pieces), func(a, b *features.Piece) int {
+		ours, theirs := turn[a.Sample], turn[b.Sample]
+		return cmp.Or(ours/workers-theirs/workers, place[a]-place[b], ours-theirs)
+	})
 }
