@@ -18,16 +18,18 @@ func (f *fold) standardise() {
 	}
 	rows := f.data.Features.Values
 	mean, factor, limits := inputs.Fit(rows)
-	f.z, f.factor = make([][]float64, f.columns()), factor
-	for j := range f.z {
-		f.z[j] = make([]float64, len(rows))
-	}
-	z := make([]float64, f.columns())
-	for i, row := range rows {
-		copy(z, row)
-		inputs.Apply(z, mean, factor, limits)
-		for j, x := range z {
-			f.z[j][i] = x
+	f.z, f.factor = models.NewMatrix(f.columns(), len(rows)), factor
+	block := models.NewMatrix(8, f.columns()) // rows that fill a cache line of each column
+	for first := 0; first < len(rows); first += len(block) {
+		some := block[:min(len(block), len(rows)-first)]
+		for i, row := range some {
+			copy(row, rows[first+i])
+			inputs.Apply(row, mean, factor, limits)
+		}
+		for j, column := range f.z {
+			for i, row := range some {
+				column[first+i] = row[j]
+			}
 		}
 	}
 }
