@@ -9,7 +9,7 @@ import (
 // heap had doubled.
 const (
 	largeNetwork = 1 << 20  // weights
-	mostGarbage  = 32 << 20 // bytes
+	mostGarbage  = 16 << 20 // bytes
 )
 
 func (t *Trainer) large() bool { return t.graphs.Layout.Size() > largeNetwork }
