@@ -14,14 +14,6 @@ type Matrix [][]float64
 // NewMatrix returns zeros.
 func NewMatrix(rows, columns int) Matrix { return new(Room).Zeros(rows, columns) }
 
-func shaped(cells []float64, rows, columns int) Matrix {
-	m := make(Matrix, rows)
-	for i := range m {
-		m[i] = cells[i*columns : (i+1)*columns : (i+1)*columns]
-	}
-	return m
-}
-
 // Room is memory for one matrix after another.
 type Room struct{ cells []float64 }
 
@@ -38,7 +30,11 @@ func (r *Room) dirty(rows, columns int) Matrix {
 	if len(r.cells) < rows*columns {
 		r.cells = make([]float64, rows*columns)
 	}
-	return shaped(r.cells, rows, columns)
+	m := make(Matrix, rows)
+	for i := range m {
+		m[i] = r.cells[i*columns : (i+1)*columns : (i+1)*columns]
+	}
+	return m
 }
 
 // Count returns 0 to n-1.
