@@ -317,7 +317,13 @@ func (l lab) contains(text string, wanted ...string) {
 
 func (l lab) equal(what, got, want string) {
 	l.Helper()
-	if got != want {
-		l.Errorf("%s:\n%.2000s\nwant:\n%.2000s", what, got, want)
+	if got == want {
+		return
 	}
+	same := 0
+	for same < min(len(got), len(want)) && got[same] == want[same] {
+		same++
+	}
+	from := max(0, same-300)
+	l.Errorf("%s, from byte %d:\n%.1000s\nwant:\n%.1000s", what, from, got[from:], want[from:])
 }

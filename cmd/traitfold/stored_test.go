@@ -28,10 +28,11 @@ models: [%s]
 `, name, models))
 }
 
-// stored lists the files under runs/ that hold anything.
+// stored lists the files under runs/ that hold anything. It leaves out the cache's memo of digests, which any command
+// starts once a recording is three seconds old.
 func (l lab) stored(folder string) (paths []string) {
 	l.check(filepath.WalkDir(l.path(folder), func(path string, entry fs.DirEntry, err error) error {
-		if info, _ := os.Stat(path); err == nil && !entry.IsDir() && info.Size() > 0 {
+		if info, _ := os.Stat(path); err == nil && !entry.IsDir() && info.Size() > 0 && entry.Name() != "digests.txt" {
 			paths = append(paths, path)
 		}
 		return err
