@@ -18,6 +18,7 @@ const (
 // What it takes to read the coding from answers.
 const (
 	minPeople      = 10
+	toCentre       = 3 // traits
 	minCorrelation = 0.15
 	minZ           = 3.5
 	rawZ           = 1.5
@@ -31,7 +32,7 @@ type Evidence struct {
 	Leaning     Coding  // without a verdict: the coding that a known inventory's correlation and means point to
 	Correlation float64 // of forward with reversed items of the same trait: negative if raw, positive if keyed
 	Z           float64 // the correlation in standard errors
-	People      int     // who answered items of both directions in every trait
+	People      int     // who answered items of both directions in every trait that has them
 }
 
 // TwoWay reports whether the key has reversed items. Without them, raw and keyed are the same.
@@ -45,22 +46,12 @@ func (k *Key) TwoWay() bool {
 // trait's mean and, given three traits, on the person's own mean, which takes out the habit of agreeing with
 // everything. The evidence is their correlation over people and traits.
 func (k *Key) ReadCoding(rows iter.Seq[[]float64]) Evidence {
-	var forward, reversed [][]int
-	for _, trait := range k.traits {
-		var items [2][]int
-		for _, i := range trait.Items {
-			if k.Items[i].Reversed {
-				items[1] = append(items[1], i)
-			} else {
-				items[0] = append(items[0], i)
-			}
-		}
-		if items[0] != nil && items[1] != nil {
-			forward, reversed = append(forward, items[0]), append(reversed, items[1])
-		}
+	forward, reversed := k.directions(k.unanswered(rows))
+	if len(forward) < toCentre { // so that blank items never cost the centring
+		forward, reversed = k.directions(nil)
 	}
 	traits := len(forward)
-	centred := traits >= 3
+	centred := traits >= toCentre
 	pairs := make([]*moments, traits)
 	for t := range pairs {
 		pairs[t] = newMoments(2)
@@ -120,6 +111,35 @@ func (k *Key) ReadCoding(rows iter.Seq[[]float64]) Evidence {
 		e.Leaning = Keyed
 	}
 	return e
+}
+
+// directions returns the forward and the reversed items of each trait that has both, leaving out some items.
+func (k *Key) directions(without []int) (forward, reversed [][]int) {
+	for _, trait := range k.traits {
+		items := map[bool][]int{}
+		for _, i := range trait.Items {
+			if !slices.Contains(without, i) {
+				items[k.Items[i].Reversed] = append(items[k.Items[i].Reversed], i)
+			}
+		}
+		if len(items) == 2 {
+			forward, reversed = append(forward, items[false]), append(reversed, items[true])
+		}
+	}
+	return forward, reversed
+}
+
+// unanswered lists the items that are blank in every row.
+func (k *Key) unanswered(rows iter.Seq[[]float64]) (blank []int) {
+	for i := range k.Items {
+		blank = append(blank, i)
+	}
+	for row := range rows {
+		if blank = slices.DeleteFunc(blank, func(i int) bool { return !math.IsNaN(row[i]) }); len(blank) == 0 {
+			break
+		}
+	}
+	return blank
 }
 
 // usualAlpha is the reliability of a mean of so many items, which correlate as those of one trait usually do.

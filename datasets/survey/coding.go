@@ -143,6 +143,8 @@ func (q *Questionnaire) settleCoding(o Options) error {
 			cause = c.reason() + ", as with another inventory or a partly reversed file"
 		} else if c.Evidence.People >= 10 {
 			cause = c.reason() + ", which is too little to go on"
+		} else if q.answers.len() >= 10 {
+			cause = "too few people answered both a forward and a reversed item of every trait"
 		}
 		return errors.New(strings.Join(append([]string{fmt.Sprintf(
 			"cannot tell whether the answers are raw or already reversed: %s; %s if they are as people gave them, or %s",

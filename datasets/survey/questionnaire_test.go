@@ -128,6 +128,22 @@ func TestHeaderRefusals(t *testing.T) {
 	}
 }
 
+func TestAnItemThatNobodyAnsweredLeavesTheCodingToTheOthers(t *testing.T) {
+	without := func(items int) Grid {
+		return Synthetic("tipi", 300, 1).Edit(func(_, item int, cell string) string {
+			if item <= items {
+				return ""
+			}
+			return cell
+		}).Named(Numbered("tipi%d", 10))
+	}
+	if q, err := read(t, without(1), spec.Data{}); err != nil || q.Coding.Evidence.Verdict != aggregation.Raw {
+		t.Errorf("without one item: %v", err)
+	}
+	_, err := read(t, without(3), spec.Data{})
+	Mentions(t, err, "too few people answered both a forward and a reversed item of every trait")
+}
+
 func TestAnswerSpellings(t *testing.T) {
 	clean := Synthetic("bfi2", 30, 1).Blanked()
 	want := scores(t, clean, spec.Data{})
