@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/traitfold/traitfold/features/weights"
 	"github.com/traitfold/traitfold/internal/seal"
@@ -56,10 +57,7 @@ func (s *Source) WeightsID(ctx context.Context, m weights.Model) (id string, err
 		return "", err
 	}
 	s.learnWeights(s.WeightsName(m), id)
-	for i := 0; i < len(paths) && s.Download && err == nil; i++ { // now, as the files may be gone by the run
-		_, err = s.sha256Of(m, i, paths[i])
-	}
-	return id, err
+	return id, nil
 }
 
 // Facts about weights are noted in the cache too, so that a first run needs no weights for features that are made.
@@ -161,6 +159,18 @@ func (in *Input) WeightsFiles() ([]WeightsFile, error) {
 		}
 	}
 	return files, nil
+}
+
+// HashWeights starts on what WeightsFiles needs, as the files may be gone by the run. It returns a function that waits.
+func (in *Input) HashWeights() (wait func() error) {
+	var hashing errgroup.Group
+	if in.source.Download { // or else nothing would be noted
+		hashing.Go(func() error {
+			_, err := in.WeightsFiles()
+			return err
+		})
+	}
+	return hashing.Wait
 }
 
 // sha256Of hashes a model's ith file once, as it may be of gigabytes.

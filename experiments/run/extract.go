@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -134,7 +135,7 @@ func (x extraction) run(ctx context.Context, inputs []*features.Input) error {
 	return nil
 }
 
-func (x extraction) make(ctx context.Context, in *features.Input) error {
+func (x extraction) make(ctx context.Context, in *features.Input) (err error) {
 	in.Collect() // an earlier input may have made entries that they share
 	samples := in.Backlog().Samples
 	if samples == 0 {
@@ -144,6 +145,8 @@ func (x extraction) make(ctx context.Context, in *features.Input) error {
 	if err != nil {
 		return err
 	}
+	hashed := in.HashWeights()
+	defer func() { err = cmp.Or(err, hashed()) }()
 	if !share.Here {
 		return x.inBatches(ctx, in, share)
 	}
