@@ -3,7 +3,6 @@ package ffmpeg
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,18 +13,24 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"syscall"
 )
 
-// SyncOption names the option that says whether frames may be repeated or dropped to keep a rate. No one name serves
-// every ffmpeg: -fps_mode came with 5.1, and 9 has no -vsync.
-var SyncOption = sync.OnceValue(func() string {
-	if help, _ := exec.Command("ffmpeg", "-h", "long").Output(); bytes.Contains(help, []byte("\n-fps_mode")) {
-		return "-fps_mode"
+// old says that ffmpeg has turned out not to know -fps_mode.
+var old atomic.Bool
+
+// WithSyncOption calls run with the option that says whether frames may be repeated or dropped to keep a rate. No one
+// name serves every ffmpeg: -fps_mode came with 5.1, and 9 has no -vsync.
+func WithSyncOption(run func(option string) error) error {
+	if !old.Load() {
+		if err := run("-fps_mode"); err == nil || !strings.Contains(err.Error(), "Unrecognized option 'fps_mode'") {
+			return err
+		}
+		old.Store(true)
 	}
-	return "-vsync"
-})
+	return run("-vsync")
+}
 
 // Stream is the output of a running ffmpeg. Its errors leave naming the file to the caller.
 type Stream struct {
@@ -82,6 +87,7 @@ func conduit() (read, write *os.File, err error) {
 		syscall.CloseOnExec(end)
 	}
 	_ = syscall.SetsockoptInt(ends[1], syscall.SOL_SOCKET, syscall.SO_SNDBUF, 2<<20) // only a wish
+	_ = syscall.SetNonblock(ends[0], true)                                           // or Go hands on a thread's work at each wait
 	return os.NewFile(uintptr(ends[0]), "ffmpeg"), os.NewFile(uintptr(ends[1]), "ffmpeg"), nil
 }
 

@@ -49,6 +49,7 @@ type Track struct {
 	FileEnd    float64   // End, or later if the file's other tracks are known to go on well after it
 	Origin     float64   // the file's own timestamp for time 0
 	Untimed    bool      // the format stores no timestamps, so ffmpeg makes them up, and wrongly where the rate changes
+	Colours    string    // a picture's colour space, as ffmpeg names it
 	CutShort   bool      // the file breaks off, but not long before any end that it states
 
 	index int       // among all the file's streams
@@ -145,7 +146,7 @@ type listing struct {
 
 func list(ctx context.Context, path string, kind Kind) (found listing, said string, err error) {
 	const entries = "packet=stream_index,pts_time,dts_time,duration_time,flags:" +
-		"stream=index:stream_disposition=default:format=format_name,nb_streams,start_time,duration"
+		"stream=index,color_space:stream_disposition=default:format=format_name,nb_streams,start_time,duration"
 	cmd := exec.CommandContext(ctx, "ffprobe", "-v", "warning", "-threads", "1", "-protocol_whitelist", "file",
 		"-fflags", "+discardcorrupt", "-select_streams", string(kind),
 		"-show_entries", entries, "-of", "compact", "file:"+path)
@@ -194,7 +195,8 @@ func readListing(r io.Reader) (listing, error) {
 				t.keys = append(t.keys, time)
 			}
 		case "stream":
-			found.isDefault[track(line.number("index", 0)).index] = line.text("disposition:default") == "1"
+			t := track(line.number("index", 0))
+			t.Colours, found.isDefault[t.index] = line.text("color_space"), line.text("disposition:default") == "1"
 		case "format":
 			found.format, found.streams = line.text("format_name"), int(line.number("nb_streams", 0))
 			found.start, found.duration = line.number("start_time", 0), line.number("duration", 0)

@@ -38,7 +38,8 @@ type follower struct {
 	guide *follower   // an earlier pass, whose track says which face to take; or nil
 	track faces.Track // of the most prominent face through the looks, once the pass is over
 
-	sight     faces.Sight   // the latest look's, with the present frame
+	frame     *frames.Frame // the present one
+	sight     faces.Sight   // the latest look's, with the latest frame that was marked
 	last      *faces.Face   // where the face was last detected
 	points    []faces.Point // in the present frame; nil if the face is lost
 	confirmed int           // how many of times came up to the latest look
@@ -62,8 +63,8 @@ func (n *networks) follow(
 	}
 	pass := func(guide *follower) (*follower, error) {
 		f := &follower{networks: n, guide: guide, measures: make([][]float64, len(channels))}
-		return f, film.Each(ctx, span, rate, func(time float64, img *image.RGBA) error {
-			err := f.step(time, img)
+		return f, film.Each(ctx, span, rate, func(time float64, frame *frames.Frame) error {
+			err := f.step(time, frame)
 			if err == nil && watch != nil {
 				watch(f)
 			}
@@ -91,12 +92,11 @@ func (f *follower) keptToOne() bool {
 	return slices.EqualFunc(f.looks, f.track.Faces, func(l look, face *faces.Face) bool { return l.taken == face })
 }
 
-func (f *follower) step(time float64, img *image.RGBA) error {
-	f.all = append(f.all, time)
-	before, held, every := f.sight.Frame, f.points != nil, searchEvery
-	f.sight.Frame = frames.Turn(img, f.sight.Turn)
-	jumped := false
-	if held {
+func (f *follower) step(time float64, frame *frames.Frame) error {
+	f.all, f.frame = append(f.all, time), frame
+	jumped, every := false, searchEvery
+	if f.points != nil {
+		before := f.sight.Frame
 		next, err := f.markNear(f.points)
 		if err != nil {
 			return err
@@ -104,7 +104,7 @@ func (f *follower) step(time float64, img *image.RGBA) error {
 		jumped, every, f.points = before.Rect != f.sight.Frame.Rect || moved(f.points, next) > jump, confirmEvery, next
 	}
 	if jumped || f.looks == nil || time >= f.looks[len(f.looks)-1].time+every {
-		if err := f.look(time, img, jumped); err != nil {
+		if err := f.look(time, jumped); err != nil {
 			return err
 		}
 	}
@@ -122,8 +122,16 @@ func (f *follower) step(time float64, img *image.RGBA) error {
 }
 
 func (f *follower) markNear(points []faces.Point) ([]faces.Point, error) {
-	return f.marker.MarkIn(f.sight.Frame, faces.Bounds(points).Square(followMargin))
+	square := faces.Bounds(points).Square(followMargin)
+	if f.sight.Turn == 0 {
+		f.sight.Frame = f.frame.Around(square)
+	} else {
+		f.sight.Frame = f.upright()
+	}
+	return f.marker.MarkIn(f.sight.Frame, square)
 }
+
+func (f *follower) upright() *image.RGBA { return frames.Turn(f.frame.Whole(), f.sight.Turn) }
 
 // moved is the mean distance between two sets of landmarks, as a share of the first's size.
 func moved(from, to []faces.Point) float64 {
@@ -136,9 +144,9 @@ func moved(from, to []faces.Point) float64 {
 
 // look asks the detector where the face is. PFLD marks a face on anything, so landmarks that turn out to have left it,
 // without a jump to say when, are dropped back to the look before.
-func (f *follower) look(time float64, img *image.RGBA, jumped bool) (err error) {
+func (f *follower) look(time float64, jumped bool) (err error) {
 	turn := f.sight.Turn
-	if f.sight, err = f.detector.Look(img, f.sight); err != nil {
+	if f.sight, err = f.detector.Look(f.frame.Whole(), f.sight); err != nil {
 		return err
 	}
 	face := f.choose(time)

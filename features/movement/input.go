@@ -24,7 +24,7 @@ var models = []weights.Model{weights.UltraFace, weights.PFLD}
 
 func init() {
 	features.Register(features.Kind{
-		Name: Kind, Version: 1, Form: features.Series, Reads: []string{spec.Video}, Default: true,
+		Name: Kind, Version: 2, Form: features.Series, Reads: []string{spec.Video}, Default: true,
 		Phrase: "head pose, gaze and the face's geometry, measured from PFLD's landmarks in each frame",
 		Plan:   plan, Preview: preview,
 	})

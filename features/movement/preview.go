@@ -60,7 +60,7 @@ func (n *networks) sheet(ctx context.Context, s datasets.Sample) (image.Image, e
 		}
 		time := f.all[len(f.all)-1]
 		if len(tiles) < frames.Count && time > film.Times[kept[len(tiles)*len(kept)/frames.Count]]-1e-3 {
-			tiles = append(tiles, faces.Tile{Frame: frames.Clone(f.sight.Frame), Points: f.points})
+			tiles = append(tiles, faces.Tile{Frame: frames.Clone(f.upright()), Points: f.points})
 			times = append(times, time)
 		}
 	})

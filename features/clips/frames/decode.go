@@ -28,7 +28,6 @@ type Film struct {
 
 // Open lists the frames of the track that a player would show.
 func Open(ctx context.Context, path string) (*Film, error) {
-	go ffmpeg.SyncOption() // so that decode does not wait for it
 	track, err := ffmpeg.Probe(ctx, path, ffmpeg.Picture, 0)
 	if errors.Is(err, ffmpeg.ErrNoStream) {
 		return nil, errors.New("it has no pictures; name a file of sound alone in the audio column")
@@ -75,10 +74,10 @@ func (f *Film) before(n int) float64 {
 	return (f.Times[n-1] + f.Times[n]) / 2
 }
 
-// Each visits the frames of a span in order, leaving out some where they come at over the given rate. An image is
+// Each visits the frames of a span in order, leaving out some where they come at over the given rate. A frame is
 // valid until the visit returns.
 func (f *Film) Each(
-	ctx context.Context, span datasets.Span, rate float64, visit func(time float64, img *image.RGBA) error,
+	ctx context.Context, span datasets.Span, rate float64, visit func(time float64, frame *Frame) error,
 ) error {
 	kept, err := f.Within(span)
 	if err != nil {
@@ -90,14 +89,34 @@ func (f *Film) Each(
 	}
 	pick := fmt.Sprintf("not(lt(t-prev_selected_t,%g))", 1/rate)
 	previous := f.before(0)
-	return f.decode(ctx, from, pick, func(time float64, img *image.RGBA) (bool, error) {
-		if time <= previous || !span.Keeps(time) {
-			return time <= last, nil
+	frame := newFrame(f.track.Colours)
+	return f.decode(ctx, from, pick, planar, func(p picture) (bool, error) {
+		if p.time <= previous || !span.Keeps(p.time) {
+			return p.time <= last, nil
 		}
-		previous = time
-		return true, visit(time, img)
+		previous = p.time
+		frame.set(p)
+		return true, visit(p.time, frame)
 	})
 }
+
+// picture is a frame as ffmpeg writes it.
+type picture struct {
+	time   float64
+	bounds image.Rectangle
+	bytes  []byte
+}
+
+// layout is a way to write pictures.
+type layout struct {
+	filter string // what follows the size in ffmpeg's scale filter
+	bytes  func(width, height int) int
+}
+
+var (
+	packed = layout{",format=rgba", func(w, h int) int { return 4 * w * h }}
+	planar = layout{":out_range=tv,format=yuv420p", func(w, h int) int { return w*h + 2*((w+1)/2)*((h+1)/2) }}
+)
 
 // shown matches a frame's timestamp and size in a line of ffmpeg's showinfo filter.
 var shown = regexp.MustCompile(` pts: *(-?\d+) .* s:(\d+)x(\d+) `)
@@ -105,24 +124,28 @@ var shown = regexp.MustCompile(` pts: *(-?\d+) .* s:(\d+)x(\d+) `)
 // decode seeks to a time, and visits the frames that an expression of ffmpeg's select filter picks, for as long as
 // the visit asks for more. Each is upright, with square pixels, and keeps its own size where a video changes that.
 func (f *Film) decode(
-	ctx context.Context, from float64, pick string, visit func(float64, *image.RGBA) (more bool, err error),
+	ctx context.Context, from float64, pick string, as layout, visit func(picture) (more bool, err error),
 ) error {
 	input := append(f.track.Seek(from), "-copyts")
 	shrink := fmt.Sprintf("min(1,%d/max(iw*sar,ih))", maxSide)
 	filter := fmt.Sprintf("select='%s',scale='round(iw*sar*%s)':'round(ih*%[2]s)'", pick, shrink) +
-		",format=rgba,settb=AVTB,showinfo=checksum=0"
-	stream, err := ffmpeg.Start(ctx, f.path, input, append(f.track.Map(),
-		"-vf", filter, ffmpeg.SyncOption(), "passthrough", "-noautoscale",
-		"-threads", "1", "-c:v", "rawvideo", "-f", "rawvideo"))
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
-	var img *image.RGBA
-	reached := from
-	for {
-		var time float64
-		img, time, err = readFrame(stream, img)
+		as.filter + ",settb=AVTB,showinfo=checksum=0"
+	return ffmpeg.WithSyncOption(func(sync string) error {
+		stream, err := ffmpeg.Start(ctx, f.path, input, append(f.track.Map(),
+			"-vf", filter, sync, "passthrough", "-noautoscale", "-threads", "1", "-c:v", "rawvideo", "-f", "rawvideo"))
+		if err != nil {
+			return err
+		}
+		defer stream.Close()
+		return f.visitAll(stream, from, as, visit)
+	})
+}
+
+// visitAll is decode, once ffmpeg has been started at a time.
+func (f *Film) visitAll(stream *ffmpeg.Stream, from float64, as layout, visit func(picture) (bool, error)) error {
+	var p picture
+	for reached := from; ; reached = p.time {
+		err := p.read(stream, as)
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
@@ -132,30 +155,28 @@ func (f *Film) decode(
 		case err != nil:
 			return err
 		}
-		reached = time - f.track.Origin
-		if more, err := visit(reached, img); !more || err != nil {
+		p.time -= f.track.Origin
+		if more, err := visit(p); !more || err != nil {
 			return err
 		}
 	}
 }
 
-// readFrame returns the next frame, in a spare image if that has its size, and the file's own timestamp for it.
-func readFrame(stream *ffmpeg.Stream, spare *image.RGBA) (img *image.RGBA, time float64, err error) {
+// read replaces a picture with the next, and gives it the file's own timestamp.
+func (p *picture) read(stream *ffmpeg.Stream, as layout) error {
 	line, err := stream.Shown()
 	if err != nil {
-		return nil, 0, err
+		return err
 	}
 	match := shown.FindStringSubmatch(line)
 	if match == nil {
-		return nil, 0, errors.New("a frame has no timestamp; export it again")
+		return errors.New("a frame has no timestamp; export it again")
 	}
 	microseconds, _ := strconv.ParseFloat(match[1], 64)
 	width, _ := strconv.Atoi(match[2])
 	height, _ := strconv.Atoi(match[3])
-	img = spare
-	if bounds := image.Rect(0, 0, width, height); img == nil || img.Rect != bounds {
-		img = image.NewRGBA(bounds)
-	}
-	_, err = io.ReadFull(stream, img.Pix)
-	return img, microseconds / 1e6, err
+	size := as.bytes(width, height)
+	*p = picture{microseconds / 1e6, image.Rect(0, 0, width, height), slices.Grow(p.bytes[:0], size)[:size]}
+	_, err = io.ReadFull(stream, p.bytes)
+	return err
 }

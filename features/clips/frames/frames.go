@@ -98,9 +98,9 @@ func (f *Film) frames(ctx context.Context, from float64, numbers []int) ([]*imag
 		picks = append(picks, fmt.Sprintf("gte(t,%.6f)*not(gte(prev_t,%.6[1]f))", f.track.Origin+f.before(n)))
 	}
 	var images []*image.RGBA
-	err := f.decode(ctx, from, strings.Join(picks, "+"), func(time float64, img *image.RGBA) (bool, error) {
-		for len(images) < len(numbers) && time >= f.before(numbers[len(images)])-1e-6 {
-			images = append(images, Clone(img))
+	err := f.decode(ctx, from, strings.Join(picks, "+"), packed, func(p picture) (bool, error) {
+		for len(images) < len(numbers) && p.time >= f.before(numbers[len(images)])-1e-6 {
+			images = append(images, &image.RGBA{Pix: slices.Clone(p.bytes), Stride: 4 * p.bounds.Dx(), Rect: p.bounds})
 		}
 		return len(images) < len(numbers), nil
 	})

@@ -24,8 +24,18 @@ import (
 // film runs ffmpeg, and returns the path of what it wrote.
 func film(t *testing.T, name string, args ...string) string {
 	path := filepath.Join(t.TempDir(), name)
-	if said, err := exec.Command(testenv.Program(t, "ffmpeg"), slices.Concat([]string{"-v", "error"}, args, []string{"file:" + path})...).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, said)
+	err := ffmpeg.WithSyncOption(func(sync string) error {
+		all := slices.Concat([]string{"-v", "error"}, args, []string{"file:" + path})
+		if i := slices.Index(all, "-fps_mode"); i >= 0 {
+			all[i] = sync
+		}
+		if said, err := exec.Command(testenv.Program(t, "ffmpeg"), all...).CombinedOutput(); err != nil {
+			return fmt.Errorf("%w: %s", err, said)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 	return path
 }
@@ -33,7 +43,7 @@ func film(t *testing.T, name string, args ...string) string {
 // clock films a picture whose brightness goes from 0 to 250 in the given time.
 func clock(seconds int, filter string) []string {
 	source := fmt.Sprintf("color=s=32x16:r=30:d=%d,format=gray,geq=lum='250*T/%[1]d'%s", seconds, filter)
-	return []string{"-f", "lavfi", "-i", source, ffmpeg.SyncOption(), "vfr", "-pix_fmt", "yuv420p", "-q:v", "1"}
+	return []string{"-f", "lavfi", "-i", source, "-fps_mode", "vfr", "-pix_fmt", "yuv420p", "-q:v", "1"}
 }
 
 func TestFramesAreEvenInTime(t *testing.T) {
@@ -184,8 +194,8 @@ func TestCutMatchesTheLibrarysBilinearFilter(t *testing.T) {
 
 func TestCutGivesTheSameBitsOnEveryProcessor(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	down, across := addScaled, sumAcross
-	defer func() { addScaled, sumAcross = down, across }()
+	down, across := sumDown, sumAcross
+	defer func() { sumDown, sumAcross = down, across }()
 	for range 100 {
 		img := image.NewRGBA(image.Rect(0, 0, 1+random.IntN(60), 1+random.IntN(60)))
 		for i := range img.Pix {
@@ -194,9 +204,9 @@ func TestCutGivesTheSameBitsOnEveryProcessor(t *testing.T) {
 		x, y := 40*random.Float64()-15, 40*random.Float64()-15
 		box := Box{x, y, x + 1 + 60*random.Float64(), y + 1 + 60*random.Float64()}
 		width, height := 1+random.IntN(40), 1+random.IntN(40)
-		addScaled, sumAcross = down, across
+		sumDown, sumAcross = down, across
 		got := Cut(img, box, width, height)
-		addScaled, sumAcross = addScaledPlain, sumAcrossPlain
+		sumDown, sumAcross = sumDownPlain, sumAcrossPlain
 		if !slices.Equal(got.Pix, Cut(img, box, width, height).Pix) {
 			t.Fatalf("%v of %v, at %dx%d, is not what the plain loops give", box, img.Rect, width, height)
 		}
@@ -261,7 +271,7 @@ func TestAVideoMayLackTheEndOfItsLastFrame(t *testing.T) {
 func timesOf(t *testing.T, path string, span datasets.Span, rate float64) (times []float64) {
 	f, err := Open(t.Context(), path)
 	if err == nil {
-		err = f.Each(t.Context(), span, rate, func(time float64, _ *image.RGBA) error {
+		err = f.Each(t.Context(), span, rate, func(time float64, _ *Frame) error {
 			times = append(times, time)
 			return nil
 		})
@@ -282,6 +292,55 @@ func TestEachVisitsASpansFrames(t *testing.T) {
 		}
 		if times := timesOf(t, path, datasets.Span{}, 20); len(times) != 120 {
 			t.Errorf("%s: %d frames at up to 20 a second, want every other one", name, len(times))
+		}
+	}
+}
+
+func TestFramesInYUVHaveTheColoursThatFFmpegGives(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	const bars = "smptebars=s=140x96:r=5:d=1,scroll=h=0.1"
+	for name, args := range map[string][]string{
+		"untagged":   {"-pix_fmt", "yuv420p", "-c:v", "libx264"},
+		"HD":         {"-pix_fmt", "yuv420p", "-c:v", "libx264", "-colorspace", "bt709"},
+		"10 bits":    {"-pix_fmt", "yuv420p10le", "-c:v", "ffv1", "-colorspace", "bt2020nc"},
+		"full range": {"-pix_fmt", "yuv420p", "-c:v", "ffv1", "-color_range", "pc"},
+		"JPEG":       {"-c:v", "mjpeg", "-q:v", "1"},
+		"odd RGB":    {"-vf", "format=rgb24,crop=139:95", "-c:v", "png"},
+	} {
+		path := film(t, "a.mkv", append([]string{"-f", "lavfi", "-i", bars}, args...)...)
+		clip, err := Open(t.Context(), path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wanted, errPacked := clip.frames(t.Context(), 0, []int{0, 1, 2, 3, 4})
+		err = clip.Each(t.Context(), datasets.Span{}, 30, func(_ float64, frame *Frame) error {
+			x, y := 100*random.Float64()-20, 80*random.Float64()-20
+			box := Box{x, y, x + 140*random.Float64(), y + 100*random.Float64()}
+			part, whole := Cut(frame.Around(box), box, 32, 32), frame.Whole()
+			if !slices.Equal(part.Pix, Cut(whole, box, 32, 32).Pix) {
+				t.Errorf("%s: %v is not as in the whole frame", name, box)
+			}
+			tuned := convertRow
+			convertRow = convertRowPlain
+			plain := newFrame(clip.track.Colours)
+			if plain.set(frame.picture); !slices.Equal(plain.Whole().Pix, whole.Pix) {
+				t.Errorf("%s: the plain loop gives other colours", name)
+			}
+			convertRow = tuned
+			var far float64 // values; at the bars' edges, it matters how chroma is enlarged
+			for i, value := range whole.Pix {
+				if math.Abs(float64(value)-float64(wanted[0].Pix[i])) > 3 {
+					far++
+				}
+			}
+			if share := far / float64(len(whole.Pix)); share > 0.1 {
+				t.Errorf("%s: %.2f of the values are off", name, share)
+			}
+			wanted = wanted[1:]
+			return nil
+		})
+		if err != nil || errPacked != nil || len(wanted) > 0 {
+			t.Errorf("%s: %v, %v, and %d frames left", name, err, errPacked, len(wanted))
 		}
 	}
 }

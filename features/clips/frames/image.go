@@ -2,7 +2,6 @@ package frames
 
 import (
 	"image"
-	"math"
 	"slices"
 )
 
@@ -59,90 +58,6 @@ func Turn(img *image.RGBA, quarters int) *image.RGBA {
 		}
 	}
 	return out
-}
-
-// Cut resamples a box of an image to the given size, as Pillow's bilinear filter does: when shrinking, it averages
-// over all the pixels that one replaces. What lies outside the image is black.
-func Cut(img *image.RGBA, box Box, width, height int) *image.RGBA {
-	across, down := triangles(box.X0, box.X1, width, img.Rect.Dx()), triangles(box.Y0, box.Y1, height, img.Rect.Dy())
-	left, right, longest := img.Rect.Dx(), 0, 0
-	for _, t := range across {
-		if len(t.weights) > 0 {
-			left, right = min(left, t.first), t.first+len(t.weights)
-		}
-		longest = max(longest, len(t.weights))
-	}
-	for i := range across { // zeros add nothing, and a loop of one length is faster
-		across[i].weights = across[i].weights[:longest]
-	}
-	out := image.NewRGBA(image.Rect(0, 0, width, height))
-	row := make([]float32, 4*(img.Rect.Dx()+longest))
-	for y, t := range down {
-		if left < right {
-			clear(row[4*left : 4*right])
-			for i, weight := range t.weights {
-				addScaled(row[4*left:4*right], img.Pix[(t.first+i)*img.Stride+4*left:], weight)
-			}
-		}
-		sumAcross(out.Pix[y*out.Stride:], row, across)
-	}
-	return out
-}
-
-// The two passes of Cut, which a processor may have faster forms of.
-var addScaled, sumAcross = addScaledPlain, sumAcrossPlain
-
-// addScaledPlain adds a multiple of each pixel's red, green and blue to sums.
-func addScaledPlain(sums []float32, pixels []uint8, weight float32) {
-	for len(sums) >= 4 && len(pixels) >= 4 {
-		sums[0] += weight * float32(pixels[0])
-		sums[1] += weight * float32(pixels[1])
-		sums[2] += weight * float32(pixels[2])
-		sums, pixels = sums[4:], pixels[4:]
-	}
-}
-
-// sumAcrossPlain sets a row of opaque pixels, each to a weighted sum.
-func sumAcrossPlain(pixels []uint8, sums []float32, across []triangle) {
-	for x, t := range across {
-		var r, g, b float32
-		for i, weight := range t.weights {
-			pixel := sums[4*(t.first+i):][:3]
-			r, g, b = r+weight*pixel[0], g+weight*pixel[1], b+weight*pixel[2]
-		}
-		*(*[4]uint8)(pixels[4*x:]) = [4]uint8{uint8(r + 0.5), uint8(g + 0.5), uint8(b + 0.5), 255}
-	}
-}
-
-// triangle is the weights of a run of source pixels in one resampled pixel.
-type triangle struct {
-	first   int
-	weights []float32
-}
-
-// triangles resamples the span from one place to another into n pixels, along an axis of the given length.
-func triangles(from, to float64, n, length int) []triangle {
-	step := (to - from) / float64(n)
-	reach, all := max(step, 1), make([]triangle, n)
-	most := int(min(2*reach+2, float64(length)))
-	room := make([]float32, n*most)
-	for i := range all {
-		all[i].weights = room[i*most:][:0:most]
-		centre := from + (float64(i)+0.5)*step
-		if centre < 0 || centre > float64(length) {
-			continue
-		}
-		t, sum := triangle{first: max(0, int(centre-reach+0.5)), weights: all[i].weights}, float32(0)
-		for at := t.first; at < min(length, int(centre+reach+0.5)); at++ {
-			weight := float32(max(0, 1-math.Abs(float64(at)+0.5-centre)/reach))
-			t.weights, sum = append(t.weights, weight), sum+weight
-		}
-		for j := range t.weights {
-			t.weights[j] /= sum
-		}
-		all[i] = t
-	}
-	return all
 }
 
 // Scale is what a network subtracts from red, green and blue in [0, 255], and then divides them by.
