@@ -27,7 +27,13 @@
 // func stripAVX2(s *strip)
 TEXT ·stripAVX2(SB), NOSPLIT, $0-8
 	MOVQ s+0(FP), R14
-	STRIP
+	STRIP(BOTH_HALVES)
+	RET
+
+// func halfStripAVX2(s *strip)
+TEXT ·halfStripAVX2(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), R14
+	STRIP(LEFT_HALF)
 	RET
 
 // func geluAVX2(x unsafe.Pointer, rows, stride int)
@@ -73,4 +79,15 @@ TEXT ·affineAVX2(SB), NOSPLIT, $0-104
 TEXT ·everyPixelAVX2(SB), NOSPLIT, $0-8
 	MOVQ l+0(FP), R13
 	EVERY_PIXEL
+	RET
+
+// func prefetch(from unsafe.Pointer, lines int)
+TEXT ·prefetch(SB), NOSPLIT, $0-16
+	MOVQ from+0(FP), SI
+	MOVQ lines+8(FP), CX
+line:
+	PREFETCHT1 (SI)
+	ADDQ $64, SI
+	DECQ CX
+	JG line
 	RET

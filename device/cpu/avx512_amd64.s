@@ -27,7 +27,13 @@
 // func stripAVX512(s *strip)
 TEXT ·stripAVX512(SB), NOSPLIT, $0-8
 	MOVQ s+0(FP), R14
-	STRIP
+	STRIP(BOTH_HALVES)
+	RET
+
+// func halfStripAVX512(s *strip)
+TEXT ·halfStripAVX512(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), R14
+	STRIP(LEFT_HALF)
 	RET
 
 // func geluAVX512(x unsafe.Pointer, rows, stride int)

@@ -79,11 +79,12 @@ type Convolution struct {
 	window  Window
 	weights Packed
 	product Product
+	halve   bool // 2x2 max pooling follows
 }
 
 // NewConvolution copies the weights. The bias may be nil.
-func NewConvolution(k Kernel, w Window, bias []float32, relu bool) *Convolution {
-	c := &Convolution{w, k.packed(), Product{Bias: wholePanels(bias, k.Out)}}
+func NewConvolution(k Kernel, w Window, bias []float32, relu, halve bool) *Convolution {
+	c := &Convolution{w, k.packed(), Product{Bias: wholePanels(bias, k.Out)}, halve}
 	if relu {
 		c.product.Then = ReLU
 	}
@@ -92,21 +93,48 @@ func NewConvolution(k Kernel, w Window, bias []float32, relu bool) *Convolution 
 
 // Run sets y. It copies what lies under the window into the rows of a matrix, a few lines of pixels at a time.
 func (c *Convolution) Run(scratch *Arena, y, x Images) {
-	if c.window == (Window{Side: 1, Stride: 1, Dilation: 1}) {
+	if c.window == (Window{Side: 1, Stride: 1, Dilation: 1}) && !c.halve {
 		c.product.Multiply(y.Matrix, x.Matrix, c.weights)
 		return
 	}
 	defer scratch.Release(scratch.Mark())
-	block := max(1, blockRows/y.Width) * y.Width
-	under, zeros := scratch.Matrix(block, c.weights.Depth), scratch.Floats(Padded(x.Columns))
+	width, lines, step := y.Width, max(1, blockRows/y.Width), 1 // of a block of the result, and its lines for each of y's
+	if c.halve {
+		width, lines, step = 2*y.Width, 2, 2
+	}
+	under, unpooled := scratch.Matrix(lines*width, c.weights.Depth), scratch.Matrix(2*width, y.Columns)
+	zeros := scratch.Floats(Padded(x.Columns))
 	clear(zeros)
-	for first := 0; first < y.Rows; first += block {
-		under.Rows = min(block, y.Rows-first)
-		for line := 0; line < under.Rows; line += y.Width {
-			image, top, _ := c.window.place(y, first+line)
-			c.window.cut(under.SliceRows(line, y.Width), x, image, top, zeros)
+	for first, all := 0, step*y.Rows/y.Width; first < all; first += lines {
+		under.Rows = min(lines, all-first) * width
+		for line := range under.Rows / width {
+			image, row := (first+line)/(step*y.Height), (first+line)%(step*y.Height)
+			to, top := under.SliceRows(line*width, width), row*c.window.Stride-c.window.Pad
+			if x.Stride == x.Columns && c.window.Dilation == 1 {
+				c.window.cutRuns(scratch, to, x, image, top)
+			} else {
+				c.window.cut(to, x, image, top, zeros)
+			}
 		}
-		c.product.Multiply(y.SliceRows(first, under.Rows), under, c.weights)
+		if !c.halve {
+			c.product.Multiply(y.SliceRows(first*width, under.Rows), under, c.weights)
+			continue
+		}
+		c.product.Multiply(unpooled, under, c.weights)
+		MaxPool(Images{y.SliceRows(first/2*y.Width, y.Width), 1, y.Width}, Images{unpooled, 2, width}, Halving)
+	}
+}
+
+// cutRuns is cut for an image without room between its pixels, in which a row of the window is one run.
+func (w Window) cutRuns(scratch *Arena, to Matrix, x Images, image, top int) {
+	defer scratch.Release(scratch.Mark())
+	line, run := scratch.Floats((x.Width+2*w.Pad)*x.Columns+lanes), w.Side*x.Columns
+	for row := range w.Side {
+		clear(line)
+		if x.has(top+row, 0) {
+			copy(line[w.Pad*x.Columns:], x.from(image, top+row, 0)[:x.Width*x.Columns])
+		}
+		copyRows(to.SliceColumns(row*run, run), 0, to.Rows, line, w.Stride*x.Columns)
 	}
 }
 

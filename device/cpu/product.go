@@ -59,7 +59,7 @@ func (p Product) Multiply(c, a Matrix, b Packed) {
 			for j := 0; j < columns; j += Panel {
 				s.a = unsafe.Add(a0, i*s.aRow+k*s.aDepth)
 				s.b = unsafe.Add(b0, (j*b.Depth+k*Panel)*floatBytes)
-				s.c = unsafe.Add(c0, i*s.cRow+j*floatBytes)
+				s.c, s.half = unsafe.Add(c0, i*s.cRow+j*floatBytes), b.Columns-j <= Panel/2
 				switch {
 				case k > 0 || p.Accumulate:
 					s.start, s.startRow = s.c, s.cRow
@@ -93,6 +93,7 @@ type strip struct {
 	aRow, aDepth, cRow, startRow int
 	depth                        int
 	relu                         bool
+	half                         bool // whether the right half of the panel is padding, which needs no products
 
 	// The first tiles have height rows, and the rest one fewer: a tile of under four would leave the processor idle.
 	height, tall, short int

@@ -71,11 +71,16 @@ func Scale(x Matrix, gain []float32) {
 
 // Exponentiate sets x to exp(scale (x - max x)), and returns the sum. The slice needs room for whole panels.
 func Exponentiate(x []float32, scale float32) (sum float32) {
+	return vectors.exponentiate(pad(x), scale*math.Log2E)
+}
+
+// pad extends scores to whole panels, with some that get no share of a softmax.
+func pad(x []float32) []float32 {
 	padded := x[:Padded(len(x))]
 	for i := len(x); i < len(padded); i++ {
 		padded[i] = -math.MaxFloat32
 	}
-	return vectors.exponentiate(padded, scale*math.Log2E)
+	return padded
 }
 
 // attendRows is how many queries' scores are held at a time, in the second cache.
@@ -88,11 +93,14 @@ func Attend(scratch *Arena, y, q Matrix, keys, values Packed, scale float32) {
 	height := evenPart(q.Rows, attendRows)
 	scores := scratch.Matrix(height, keys.Columns)
 	var sums [attendRows]float32
+	padding := scratch.Floats(Padded(keys.Columns)) // a bias, as a row that is padded later is slow to read
+	clear(padding)
+	pad(padding[:keys.Columns])
 	for first := 0; first < q.Rows; first += height {
 		scores.Rows = min(height, q.Rows-first)
-		Product{}.Multiply(scores, q.SliceRows(first, scores.Rows), keys)
+		Product{Bias: padding}.Multiply(scores, q.SliceRows(first, scores.Rows), keys)
 		for i := range scores.Rows {
-			sums[i] = Exponentiate(scores.Row(i), scale)
+			sums[i] = vectors.exponentiate(scores.Row(i)[:len(padding)], scale*math.Log2E)
 		}
 		out := y.SliceRows(first, scores.Rows)
 		Product{}.Multiply(out, scores, values)

@@ -29,8 +29,12 @@ func Tuned() bool { return hasAVX2 }
 // run is no field of kernelSet, since a call through one would move each strip to the heap.
 func (s *strip) run() {
 	switch {
+	case hasAVX512 && s.half:
+		halfStripAVX512(s)
 	case hasAVX512:
 		stripAVX512(s)
+	case hasAVX2 && s.half:
+		halfStripAVX2(s)
 	case hasAVX2:
 		stripAVX2(s)
 	default:
@@ -70,6 +74,9 @@ var constants = table{
 }
 
 //go:noescape
+func halfStripAVX2(s *strip)
+
+//go:noescape
 func stripAVX2(s *strip)
 func everyPixelAVX2(l *line)
 func geluAVX2(x unsafe.Pointer, rows, stride int)
@@ -78,9 +85,17 @@ func momentsAVX2(x []float32, centre float32) (sum, squares float32)
 func affineAVX2(y, x, gain, bias []float32, shift, scale float32)
 
 //go:noescape
+func halfStripAVX512(s *strip)
+
+//go:noescape
 func stripAVX512(s *strip)
 func everyPixelAVX512(l *line)
 func geluAVX512(x unsafe.Pointer, rows, stride int)
 func exponentiateAVX512(x []float32, scale float32) float32
 func momentsAVX512(x []float32, centre float32) (sum, squares float32)
 func affineAVX512(y, x, gain, bias []float32, shift, scale float32)
+
+// prefetch asks memory for some lines of the cache, and does not wait for them.
+//
+//go:noescape
+func prefetch(from unsafe.Pointer, lines int)

@@ -7,3 +7,6 @@ type Window struct{ Side, Stride, Pad, Dilation int }
 func (w Window) Result(pixels int) int {
 	return (pixels + 2*w.Pad - w.Dilation*(w.Side-1) - 1 + w.Stride) / w.Stride
 }
+
+// Halving is the window of 2x2 pooling.
+var Halving = Window{Side: 2, Stride: 2, Dilation: 1}

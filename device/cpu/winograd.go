@@ -77,18 +77,16 @@ func (b tileBlock) at(tile int) unsafe.Pointer {
 	return address(b.data[tile*b.tile:], (tileTerms-1)*b.term+Padded(b.channels))
 }
 
-// newTiling divides the tiles into even blocks.
-func newTiling(scratch *Arena, x Images, out, mostTiles int) *tiling {
+// newTiling divides the tiles into even blocks. A term's inputs lie where the outputs of a later one do, by some lag.
+func newTiling(scratch *Arena, x Images, out, mostTiles, lag int) *tiling {
 	t := &tiling{down: (x.Height + 3) / 4, across: (x.Width + 3) / 4}
 	t.count = x.Count() * t.down * t.across
 	t.block = evenPart(t.count, mostTiles)
-	block := func(channels int) tileBlock {
-		stride := Padded(channels) + skew
-		term := t.block*stride + skew
-		return tileBlock{scratch.Floats(tileTerms * term), channels, stride, term}
-	}
-	t.inputs, t.outputs = block(x.Columns), block(out)
 	pixel := Padded(max(x.Columns, out))
+	term := t.block*(pixel+skew) + skew
+	both := scratch.Floats((lag + tileTerms) * term)
+	t.inputs = tileBlock{both[lag*term:], x.Columns, Padded(x.Columns) + skew, term}
+	t.outputs = tileBlock{both, out, Padded(out) + skew, term}
 	t.square, t.result = scratch.Floats(tileTerms*pixel), scratch.Floats(16*pixel)
 	zeros := scratch.Floats(pixel)
 	clear(zeros)
@@ -125,11 +123,21 @@ func (t *tiling) spread(x *Images, first, tiles int) {
 	}
 }
 
+// fetch asks memory for the pixels of some tiles.
+func (t *tiling) fetch(x *Images, first, end int) {
+	for tile := first; tile < min(end, t.count); tile++ {
+		image, top, left := t.place(tile)
+		for row := max(top-1, 0); row < min(top+Terms-1, x.Height); row++ {
+			prefetch(unsafe.Pointer(&x.from(image, row, left)[0]), 4*x.Stride/lineFloats)
+		}
+	}
+}
+
 // Run sets y.
 func (w *Winograd) Run(scratch *Arena, y, x Images) {
 	defer scratch.Release(scratch.Mark())
 	// Small weights stay in the cache from one block to the next, and so does a small block.
-	t := newTiling(scratch, x, w.out, min(max(w.in*w.out/512, 24), largestBlock))
+	t := newTiling(scratch, x, w.out, min(max(w.in*w.out/512, 36), largestBlock), 1)
 	for first := 0; first < t.count; first += t.block {
 		tiles := min(t.block, t.count-first)
 		t.spread(&x, first, tiles)
@@ -140,6 +148,7 @@ func (w *Winograd) Run(scratch *Arena, y, x Images) {
 			}
 			weights := Packed{Data: w.weights.Row(term), Depth: w.in, Columns: w.out}
 			p.Multiply(t.outputs.matrix(term, tiles), t.inputs.matrix(term, tiles), weights)
+			t.fetch(&x, first+tiles+term*tiles/tileTerms, first+tiles+(term+1)*tiles/tileTerms) // a share of the next block
 		}
 		for tile := range tiles {
 			w.finish(t, &y, first+tile, t.outputs.at(tile))
@@ -181,7 +190,7 @@ func (w *Winograd) finish(t *tiling, y *Images, tile int, products unsafe.Pointe
 func KernelGradient(scratch *Arena, dk []float32, x, dy Images) {
 	defer scratch.Release(scratch.Mark())
 	in, out := x.Columns, dy.Columns
-	t := newTiling(scratch, x, out, largestBlock)
+	t := newTiling(scratch, x, out, largestBlock, tileTerms)
 	part, rowOfTaps := Dense(scratch.Floats(in*out), in, out), scratch.Floats(3*in*out)
 	packed := scratch.Packed(t.block, out)
 	clear(dk)

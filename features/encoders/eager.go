@@ -39,14 +39,15 @@ func (n *eagerNetwork) close() {
 type workspace struct {
 	cpu.Arena
 	net    *eagerNetwork
-	needed int // rows of the output
+	needed int   // rows of the output
+	texts  []int // the lengths of the runs of rows that attend to each other; nil if all do
 }
 
 // run lends a workspace to a computation, and returns the fault of the weights file if that meets one.
 func (n *eagerNetwork) run(compute func(params, *workspace)) error {
 	w := n.spares.borrow()
 	defer n.spares.giveBack(w)
-	w.net = n
+	w.net, w.texts = n, nil
 	w.Release(0)
 	return exceptions.TryCatch[wrongFile](func() { compute(params{file: n.file}, w) }).error
 }
@@ -156,17 +157,28 @@ func (x eager) norm(p params, name string, epsilon float64) sequence {
 func attentionScale(width int) float32 { return float32(1 / math.Sqrt(float64(width))) }
 
 func (x eager) attend(keys, values sequence, heads int) sequence {
-	k, v, width := keys.(eager), values.(eager), x.Columns/heads
-	y := x.w.sequence(x.Rows, x.Columns)
-	defer x.w.Release(x.w.Mark())
-	headKeys, headValues := x.w.Packed(width, k.Rows), x.w.Packed(v.Rows, width)
-	for first := 0; first < x.Columns; first += width { // from the left, as each head may write into the next
-		headKeys.SetTransposed(k.SliceColumns(first, width))
-		headValues.Set(v.SliceColumns(first, width))
-		to, queries := y.SliceColumns(first, width), x.SliceColumns(first, width)
-		cpu.Attend(&x.w.Arena, to, queries, headKeys, headValues, attentionScale(width))
+	k, v, y := keys.(eager), values.(eager), x.w.sequence(x.Rows, x.Columns)
+	if x.w.texts == nil {
+		x.w.attend(y.Matrix, x.Matrix, k.Matrix, v.Matrix, heads)
+	}
+	first := 0
+	for _, n := range x.w.texts {
+		x.w.attend(y.SliceRows(first, n), x.SliceRows(first, n), k.SliceRows(first, n), v.SliceRows(first, n), heads)
+		first += n
 	}
 	return y
+}
+
+func (w *workspace) attend(y, q, k, v cpu.Matrix, heads int) {
+	defer w.Release(w.Mark())
+	width := q.Columns / heads
+	headKeys, headValues := w.Packed(width, k.Rows), w.Packed(v.Rows, width)
+	for first := 0; first < q.Columns; first += width { // from the left, as each head may write into the next
+		headKeys.SetTransposed(k.SliceColumns(first, width))
+		headValues.Set(v.SliceColumns(first, width))
+		to, queries := y.SliceColumns(first, width), q.SliceColumns(first, width)
+		cpu.Attend(&w.Arena, to, queries, headKeys, headValues, attentionScale(width))
+	}
 }
 
 func (x eager) plus(y sequence) sequence {

@@ -87,7 +87,7 @@ func TestTextFamiliesMatchTransformers(t *testing.T) {
 			net := must(CPU.OpenText(paths[0], paths[1], paths[2]))
 			means := Tensor{Shape: []int{len(encoded), net.words.Shape[1]}}
 			for _, i := range encoded {
-				for _, x := range must(net.Whole(want.Texts[i], MaxTokens)) {
+				for _, x := range must(net.Whole(want.Texts[i], MaxTokens, func(float64) error { return nil })) {
 					means.Data = append(means.Data, float32(x))
 				}
 			}
@@ -116,7 +116,7 @@ func TestALongTextIsReadWholeInEqualChunks(t *testing.T) {
 	first, _ := net.Tokens(strings.Repeat("a ", 30))
 	second, _ := net.Tokens(strings.Repeat("b ", 31))
 	a, b := must(net.Encode(first)).Data, must(net.Encode(second)).Data
-	for i, got := range must(net.Whole(text, MaxTokens)) {
+	for i, got := range must(net.Whole(text, MaxTokens, func(float64) error { return nil })) {
 		if want := float64(32*a[i]+33*b[i]) / 65; math.Abs(got-want) > 1e-6 {
 			t.Fatalf("dimension %d is %v, want %v", i, got, want)
 		}

@@ -200,6 +200,9 @@ func (n *network) Encode(x Tensor) (Tensor, error) {
 
 // Close frees the network's memory.
 func (n *network) Close() {
+	if n.trunk != nil {
+		n.trunk.close()
+	}
 	n.trunk = nil
 	n.exec.Finalize()
 	n.backend.Finalize()

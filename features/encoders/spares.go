@@ -26,3 +26,10 @@ func (s *spares[T]) giveBack(memory *T) {
 	defer s.mu.Unlock()
 	s.idle = append(s.idle, memory)
 }
+
+// drop leaves the idle memory to the collector.
+func (s *spares[T]) drop() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.idle = nil
+}

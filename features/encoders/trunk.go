@@ -47,9 +47,6 @@ type layer struct {
 	relu        bool      // follows a convolution, a sum or a dense layer
 }
 
-// halving is the window of 2x2 pooling.
-var halving = cpu.Window{Side: 2, Stride: 2, Dilation: 1}
-
 // padded is a window that is padded by half its side.
 func padded(side, stride int) cpu.Window {
 	return cpu.Window{Side: side, Stride: stride, Pad: side / 2, Dilation: 1}
@@ -98,6 +95,7 @@ type trunkKernels interface {
 	// run computes the trunk's outputs from a batch of images.
 	run(input Tensor) []Tensor
 	prepare(height int)
+	close()
 }
 
 // Prepare does now what a first call on images of some height would do to the weights. It may run beside calls.

@@ -22,7 +22,6 @@ type program struct {
 	buffers int
 	planar  bool
 	release func()
-	memory  spares[runMemory]
 }
 
 // step is a layer, with the pooling that follows if one kernel does both.
@@ -50,6 +49,11 @@ type runMemory struct {
 	scratch cpu.Arena
 }
 
+// runMemories serve all programs, since a thread runs one at a time.
+var runMemories spares[runMemory]
+
+func (p *program) close() { runMemories.drop() }
+
 func newProgram(t *trunk, release func()) *program {
 	p := &program{planar: t.planar, release: release}
 	readers, steps := map[*layer]int{}, map[*layer]*step{}
@@ -59,8 +63,8 @@ func newProgram(t *trunk, release func()) *program {
 		}
 	}
 	for _, l := range t.layers {
-		if l.kind == maxPool && l.window == halving {
-			if x := l.from[0]; x.suitsWinograd() && readers[x] == 1 && !slices.Contains(t.outputs, x) {
+		if l.kind == maxPool && l.window == cpu.Halving {
+			if x := l.from[0]; x.kind == convolution && readers[x] == 1 && !slices.Contains(t.outputs, x) {
 				steps[l], steps[x].halve = steps[x], true
 				continue
 			}
@@ -160,7 +164,7 @@ func (l *layer) weights() cpu.Kernel {
 func (p *program) convolution(s *step) func(height int) convolver {
 	direct := sync.OnceValue(func() *cpu.Convolution {
 		defer p.release()
-		return cpu.NewConvolution(s.weights(), s.window, s.bias, s.relu)
+		return cpu.NewConvolution(s.weights(), s.window, s.bias, s.relu, s.halve)
 	})
 	winograd := sync.OnceValue(func() *cpu.Winograd {
 		defer p.release()
@@ -170,7 +174,7 @@ func (p *program) convolution(s *step) func(height int) convolver {
 	})
 	return func(height int) convolver {
 		// For a small image, reading four times the weights takes longer than the multiplications that it saves.
-		if s.halve || s.suitsWinograd() && height >= 12 {
+		if s.suitsWinograd() && (s.halve || height >= 12) {
 			return winograd()
 		}
 		return direct()
@@ -211,10 +215,10 @@ func (p *program) dense(l *layer, scratch *cpu.Arena, y, x cpu.Images) {
 }
 
 func (p *program) run(input Tensor) []Tensor {
-	w := p.memory.borrow()
-	defer p.memory.giveBack(w)
-	if w.buffers == nil {
-		w.buffers = make([][]float32, p.buffers)
+	w := runMemories.borrow()
+	defer runMemories.giveBack(w)
+	for len(w.buffers) < p.buffers {
+		w.buffers = append(w.buffers, nil)
 	}
 	results := make([]cpu.Images, len(p.steps))
 	count := input.Shape[0]
@@ -249,7 +253,7 @@ func (s *step) side(pixels int) int {
 	case s.kind == sum || s.kind == joined:
 		return pixels
 	case s.halve:
-		return pixels / 2
+		return s.window.Result(pixels) / 2
 	}
 	return s.window.Result(pixels)
 }

@@ -2,9 +2,11 @@ package encoders
 
 import (
 	"fmt"
+	"slices"
 
 	. "github.com/gomlx/gomlx/core/graph"
 
+	"github.com/traitfold/traitfold/device/cpu"
 	"github.com/traitfold/traitfold/features/weights"
 )
 
@@ -28,7 +30,7 @@ func (d Device) OpenVGGFace(path string, frozen int) (*VGGFace, error) {
 			for layer := range layers {
 				before, x = x, b.conv3(faceLayer(block, layer), x)
 			}
-			x = b.maxPool(x, halving)
+			x = b.maxPool(x, cpu.Halving)
 		}
 		if whole {
 			return []*layer{before, x}
@@ -59,27 +61,30 @@ func DANPlus(relu52, pool5 *Node) *Node {
 // Upper packs the convolutions above the frozen blocks into one vector, in which they reach the model that
 // fine-tunes them. Each is its numbers of input and output channels, its kernel as [y, x, in, out], and its bias.
 func (v VGGFace) Upper() (Tensor, error) {
-	var packed []float32
-	in := weights.Any
+	var layers []Convolution
+	size, in := 0, weights.Any
 	for block := v.frozen; block < len(FaceBlocks); block++ {
 		for layer := range FaceBlocks[block] {
 			kernel, err := v.file.Tensor(faceLayer(block, layer)+".weight", weights.Any, in, 3, 3)
 			if err != nil {
 				return Tensor{}, err
 			}
-			out := kernel.Shape[0]
-			bias, err := v.file.Tensor(faceLayer(block, layer)+".bias", out)
+			in = kernel.Shape[0]
+			bias, err := v.file.Tensor(faceLayer(block, layer)+".bias", in)
 			if err != nil {
 				return Tensor{}, err
 			}
-			in = kernel.Shape[1]
-			packed = append(packed, float32(in), float32(out))
-			packed = append(packed, make([]float32, len(kernel.Data))...)
-			turnKernel(packed[len(packed)-len(kernel.Data):], kernel)
-			packed, in = append(packed, bias.Data...), out
+			layers, size = append(layers, Convolution{kernel, bias}), size+2+len(kernel.Data)+len(bias.Data)
 		}
 	}
-	return Tensor{Shape: []int{len(packed)}, Data: packed}, nil
+	packed := slices.Grow([]float32(nil), size)
+	for _, l := range layers {
+		packed = append(packed, float32(l.Kernel.Shape[1]), float32(l.Kernel.Shape[0]))
+		end := len(packed) + len(l.Kernel.Data)
+		turnKernel(packed[len(packed):end], l.Kernel)
+		packed = append(packed[:end], l.Bias.Data...)
+	}
+	return Tensor{Shape: []int{size}, Data: packed}, nil
 }
 
 // Convolution is one layer of VGGFace.

@@ -3,6 +3,7 @@ package encoders
 import (
 	. "github.com/gomlx/gomlx/core/graph"
 
+	"github.com/traitfold/traitfold/device/cpu"
 	"github.com/traitfold/traitfold/features/weights"
 )
 
@@ -22,7 +23,7 @@ func vggish(b builder, x *layer) []*layer {
 		for _, number := range block {
 			x = b.conv3("features."+number, x)
 		}
-		x, pixels = b.maxPool(x, halving), pixels/4
+		x, pixels = b.maxPool(x, cpu.Halving), pixels/4
 	}
 	// The first reads time, frequency and channel in that order, as in TensorFlow.
 	for _, name := range []string{"embeddings.0", "embeddings.2", "embeddings.4"} {
