@@ -41,7 +41,7 @@ func (x *extractor) make(ctx context.Context, tools features.Tools, todo []*feat
 			return ctx.Err()
 		}
 		if params != nil {
-			debug.FreeOSMemory()
+			go debug.FreeOSMemory()
 		}
 	}
 	return errors.Join(damaged...)

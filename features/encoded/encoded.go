@@ -41,7 +41,7 @@ func withNetwork[N closer](net *N, m pretrained, open func(d encoders.Device, pa
 		if err != nil {
 			return err
 		}
-		defer debug.FreeOSMemory()
+		defer func() { go debug.FreeOSMemory() }()
 		defer opened.Close()
 		var none N
 		defer func() { *net = none }()

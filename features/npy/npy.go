@@ -33,10 +33,10 @@ func (a Array) Write(w io.Writer) error {
 	header := fmt.Sprintf("{'descr': '<f4', 'fortran_order': False, 'shape': (%s), }", &shape)
 	header += strings.Repeat(" ", alignment-1-(len(magic)+2+len(header))%alignment) + "\n"
 
-	out := append(make([]byte, 0, len(magic)+2+len(header)+4*len(a.Data)), magic...)
-	out = append(binary.LittleEndian.AppendUint16(out, uint16(len(header))), header...)
-	out = append(out, Bytes(a.Data)...)
-	_, err := w.Write(out)
+	if _, err := w.Write(append(binary.LittleEndian.AppendUint16([]byte(magic), uint16(len(header))), header...)); err != nil {
+		return err
+	}
+	_, err := w.Write(Bytes(a.Data))
 	return err
 }
 
