@@ -249,9 +249,8 @@ func (l lab) waiting(besides ...string) (dir string) {
 	l.Helper()
 	l.await("a trial to start", func() bool {
 		for _, path := range l.find("waiting") {
-			_, errGo := os.Stat(filepath.Dir(path) + "/go")
-			said, _ := os.ReadFile(path) // an attempt's folder is renamed when it ends
-			if errGo != nil && len(said) > 0 && strings.Contains(path, "/attempt-") && !slices.Contains(besides, filepath.Dir(path)) {
+			said, _ := os.ReadFile(path)
+			if len(said) > 0 && strings.Contains(path, "/attempt-") && !slices.Contains(besides, filepath.Dir(path)) {
 				dir = filepath.Dir(path)
 			}
 		}
@@ -260,8 +259,8 @@ func (l lab) waiting(besides ...string) (dir string) {
 	return dir
 }
 
-// release lets a waiting trial go on.
-func (l lab) release(jobDir string) { l.check(os.WriteFile(jobDir+"/go", nil, 0o666)) }
+// release lets a waiting trial go on. It leaves no sign of waiting, which might be the folder's last file to be removed.
+func (l lab) release(jobDir string) { l.check(os.Rename(jobDir+"/waiting", jobDir+"/go")) }
 
 // listed returns the first field of each line that a tool prints about this lab.
 func (l lab) listed(program string, args ...string) (ids []string) {
