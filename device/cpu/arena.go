@@ -1,9 +1,6 @@
 package cpu
 
-import (
-	"sync"
-	"unsafe"
-)
+import "unsafe"
 
 // Arena is one thread's scratch memory, which is handed out and taken back as a stack is. What it hands out has
 // arbitrary contents. Its zero value is ready.
@@ -17,7 +14,7 @@ func (a *Arena) Floats(n int) []float32 {
 	first := a.used
 	a.used += (n + lineFloats - 1) / lineFloats * lineFloats
 	if a.used > len(a.memory) { // what was handed out keeps the old memory alive
-		a.memory = aligned(2 * a.used)
+		a.memory = Buffer(2 * a.used)
 	}
 	return a.memory[first : first+n : first+n]
 }
@@ -43,35 +40,8 @@ func (a *Arena) Mark() Mark { return Mark(a.used) }
 // Release takes back all that was handed out since a mark.
 func (a *Arena) Release(m Mark) { a.used = int(m) }
 
-// Slab is memory for matrices that last equally long, in blocks that are large enough for huge pages. Goroutines
-// may share it. Its zero value is ready.
-type Slab struct {
-	mu   sync.Mutex
-	rest []float32
-}
-
-// NewSlab returns a slab whose first block has so many floats.
-func NewSlab(floats int) *Slab { return &Slab{rest: aligned(floats)} }
-
-// Packed returns zeros.
-func (s *Slab) Packed(depth, columns int) Packed {
-	const block = 8 << 20
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	n := PackedSize(depth, columns)
-	if n > len(s.rest) {
-		s.rest = aligned(max(n, block))
-	}
-	p := Packed{s.rest[:n:n], depth, columns}
-	s.rest = s.rest[n:]
-	return p
-}
-
-// aligned returns n zeros that start at a line of the cache.
-func aligned(n int) []float32 {
+// Buffer returns n zeros that start at a line of the cache.
+func Buffer(n int) []float32 {
 	memory := make([]float32, n+lineFloats)
-	if n >= 1<<20 {
-		useHugePages(memory)
-	}
 	return memory[-uintptr(unsafe.Pointer(&memory[0]))/floatBytes%lineFloats:][:n]
 }

@@ -17,7 +17,7 @@ type Depthwise struct {
 
 // NewDepthwise copies a kernel of one input channel, and no scale. The stride is 1 or 2, and the bias may be nil.
 func NewDepthwise(k Kernel, stride int, bias []float32, relu bool) *Depthwise {
-	weights := aligned(9 * wholeVectors(k.Out))
+	weights := Buffer(9 * wholeVectors(k.Out))
 	for c := range k.Out {
 		for tap := range 9 {
 			weights[(c/lanes*9+tap)*lanes+c%lanes] = k.data[k.first+tap*k.tapStep+c*k.outStep]

@@ -32,9 +32,6 @@ func (m *Images) pixel(image, y, x int, outside unsafe.Pointer) unsafe.Pointer {
 	return address(m.from(image, y, x), wholeVectors(m.Columns))
 }
 
-// Buffer returns memory for images, which starts at a line of the cache.
-func Buffer(floats int) []float32 { return aligned(floats) }
-
 // MaxPool sets each pixel of y to the maximum of x under a window.
 func MaxPool(y, x Images, w Window) {
 	under := make([]unsafe.Pointer, 0, w.Side*w.Side)

@@ -54,7 +54,7 @@ func PackedSize(depth, columns int) int { return depth * Padded(columns) }
 
 // NewPacked returns zeros.
 func NewPacked(depth, columns int) Packed {
-	return Packed{aligned(PackedSize(depth, columns)), depth, columns}
+	return Packed{Buffer(PackedSize(depth, columns)), depth, columns}
 }
 
 // Set fills p from b, [Depth, Columns].

@@ -42,7 +42,7 @@ func (w *Winograd) Set(scratch *Arena, k Kernel, bias []float32) {
 	w.in, w.out, w.bias = k.In, k.Out, wholePanels(bias, k.Out)
 	size := PackedSize(k.In, k.Out) + skew
 	if len(w.weights.Data) < tileTerms*size {
-		w.weights.Data = aligned(tileTerms * size)
+		w.weights.Data = Buffer(tileTerms * size)
 	}
 	w.weights = Dense(w.weights.Data, tileTerms, size)
 	defer scratch.Release(scratch.Mark())

@@ -46,22 +46,17 @@ type decoding struct {
 // memory is what a head attends to.
 type memory struct{ keys, values cpu.Packed }
 
-func memorySize(length, width int) int {
-	return cpu.PackedSize(width, length) + cpu.PackedSize(length, width)
-}
-
-func newMemory(slab *cpu.Slab, length, width int) memory {
-	return memory{slab.Packed(width, length), slab.Packed(length, width)}
+func newMemory(length, width int) memory {
+	return memory{cpu.NewPacked(width, length), cpu.NewPacked(length, width)}
 }
 
 // start begins on the encoder's output, [frames, width].
 func (d *decoder) start(hidden Tensor) *decoding {
-	slab := cpu.NewSlab(memorySize(d.Frames, d.Width) + d.Layers*d.Heads*memorySize(d.Tokens, d.Width/d.Heads))
-	s := &decoding{sound: newMemory(slab, d.Frames, d.Width)}
+	s := &decoding{sound: newMemory(d.Frames, d.Width)}
 	s.sound.keys.SetTransposed(matrixOf(hidden))
 	s.sound.values.Set(matrixOf(hidden))
 	for range d.Layers * d.Heads {
-		s.tokens = append(s.tokens, newMemory(slab, d.Tokens, d.Width/d.Heads))
+		s.tokens = append(s.tokens, newMemory(d.Tokens, d.Width/d.Heads))
 	}
 	return s
 }
@@ -144,7 +139,7 @@ func (d *decoder) soundHeads(p params) []soundHead {
 	var heads []soundHead
 	for bias := range slices.Chunk(p.tensor("v_proj.bias", d.Width).Data, d.Width/d.Heads) {
 		own := func(t Tensor) cpu.Matrix { return matrixOf(t).SliceRows(len(heads)*len(bias), len(bias)) }
-		h := soundHead{d.net.slab.Packed(len(bias), d.Width), d.net.newDense(own(values), bias)}
+		h := soundHead{cpu.NewPacked(len(bias), d.Width), d.net.newDense(own(values), bias)}
 		h.key.Set(own(keys))
 		heads = append(heads, h)
 	}

@@ -17,7 +17,6 @@ import (
 type eagerNetwork struct {
 	file     *weights.File
 	prepared sync.Map // by name, a function that returns weights as the kernels read them
-	slab     *cpu.Slab
 	spares   *spares[workspace]
 }
 
@@ -26,13 +25,13 @@ func openEager(path string) (*eagerNetwork, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &eagerNetwork{file: file, slab: &cpu.Slab{}, spares: &spares[workspace]{}}, nil
+	return &eagerNetwork{file: file, spares: &spares[workspace]{}}, nil
 }
 
 func (n *eagerNetwork) close() {
 	n.file.Close()
 	n.prepared.Clear()
-	n.slab, n.spares = nil, nil
+	n.spares = nil
 }
 
 // workspace is the memory of one call.
@@ -77,7 +76,7 @@ type dense struct {
 func (n *eagerNetwork) newDense(weight cpu.Matrix, bias []float32) dense {
 	const piece = 1024     // rows
 	const held = 4 * piece // of the file's, so that a large weight is never in memory twice
-	d := dense{n.slab.Packed(weight.Columns, weight.Rows), make([]float32, cpu.Padded(weight.Rows))}
+	d := dense{cpu.NewPacked(weight.Columns, weight.Rows), make([]float32, cpu.Padded(weight.Rows))}
 	copy(d.bias, bias)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
