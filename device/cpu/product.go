@@ -26,7 +26,7 @@ const (
 	// A block of a stays in the second cache while every panel of b passes.
 	blockFloats = 72 << 10
 	blockRows   = 120
-	blockDepth  = 2048
+	blockDepth  = 512
 )
 
 var zeros [maxPanel]float32

@@ -214,7 +214,7 @@ func (x eager) replace(block func() sequence) sequence {
 
 // inParts takes so few rows at a time that what the block makes of them stays in the cache.
 func (x eager) inParts(block func(sequence) sequence) sequence {
-	const most = 144
+	const most = 120
 	parts := (x.Rows + most - 1) / most
 	for i := range parts {
 		first, end := i*x.Rows/parts, (i+1)*x.Rows/parts
