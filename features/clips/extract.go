@@ -39,18 +39,24 @@ func masked(branch string, seconds float64, why string) []features.Output {
 }
 
 func (x *extractor) extract(ctx context.Context, branch string, clip datasets.Sample) ([]features.Output, error) {
-	switch branch {
-	case Text:
-		if features.Cell(clip, spec.Transcript) == "" { // an empty file
-			return masked(Text, 0, "no transcript"), nil
-		}
-		return x.nets.read(features.Cell(clip, spec.Transcript))
-	case Audio:
+	if branch == Geo || branch == Scene || branch == Face {
+		return x.see(ctx, branch, clip)
+	}
+	defer x.nets.takeCore()()
+	switch {
+	case branch == Audio:
 		return x.nets.listen(ctx, clip)
-	case VGGFace:
+	case branch == VGGFace:
 		upper, err := x.nets.face.Upper()
 		return []features.Output{{Modality: VGGFace, Array: upper, Usable: 1}}, err
+	case features.Cell(clip, spec.Transcript) == "": // an empty file
+		return masked(Text, 0, "no transcript"), nil
 	}
+	return x.nets.read(features.Cell(clip, spec.Transcript))
+}
+
+// see makes a visual branch. It holds no core while it waits for another branch to decode the video.
+func (x *extractor) see(ctx context.Context, branch string, clip datasets.Sample) ([]features.Output, error) {
 	l, err := x.looks.get(ctx, x.nets, clip)
 	switch {
 	case err != nil:
@@ -82,9 +88,9 @@ func (n *networks) encodeFrames(encode func(npy.Array) (npy.Array, error), image
 		if img == nil {
 			continue
 		}
-		n.cores <- struct{}{}
+		release := n.takeCore()
 		group.Go(func() (err error) {
-			defer func() { <-n.cores }()
+			defer release()
 			each[i], err = encode(npy.Array{Shape: []int{1, 3, imageSide, imageSide}, Data: scale.Planes(img)})
 			return err
 		})

@@ -80,7 +80,7 @@ func plan(ctx context.Context, src *features.Source, in spec.Input) (features.Re
 		Modalities: x.config.modalities(), Companions: []string{Landmarks, VGGFace},
 		Phrase:  "the features of MFLF-GSL's " + english.And(fed) + " branch",
 		Learned: spec.Params{BranchesParam: list(fed)},
-		Make:    x.make, Row: pooled,
+		Make:    x.make, Row: pooled, AtOnce: 3,
 	}
 	if len(fed) > 1 {
 		r.Phrase += "es"

@@ -29,6 +29,7 @@ type look struct {
 
 // look decodes a video, and cuts out what the loaded networks take.
 func (n *networks) look(ctx context.Context, clip datasets.Sample) (*look, error) {
+	defer n.takeCore()()
 	video, err := frames.Read(ctx, clip.Video, clip.Span)
 	if err != nil {
 		return nil, err

@@ -24,7 +24,12 @@ type networks struct {
 
 	loaded    []interface{ Close() }
 	preparing sync.WaitGroup
-	cores     chan struct{} // holds one for each frame that is being encoded
+	cores     chan struct{} // holds one for each that is busy
+}
+
+func (n *networks) takeCore() (release func()) {
+	n.cores <- struct{}{}
+	return func() { <-n.cores }
 }
 
 // load opens the networks that some parameters stand for.
