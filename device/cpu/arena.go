@@ -28,7 +28,7 @@ func (a *Arena) Matrix(rows, columns int) Matrix {
 
 // Packed returns room for the right-hand side of a product.
 func (a *Arena) Packed(depth, columns int) Packed {
-	return Packed{a.Floats(PackedSize(depth, columns)), depth, columns}
+	return Packed{Data: a.Floats(PackedSize(depth, columns)), Depth: depth, Columns: columns}
 }
 
 // Mark is how much of an arena is in use. Its zero value is none.

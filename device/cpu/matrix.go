@@ -47,6 +47,8 @@ func (m Matrix) Set(from Matrix) {
 type Packed struct {
 	Data           []float32
 	Depth, Columns int
+
+	paired []balancedColumns // [block][panel]; nil unless Pair has scaled the data
 }
 
 // PackedSize is how many floats a Packed takes.
@@ -54,7 +56,7 @@ func PackedSize(depth, columns int) int { return depth * Padded(columns) }
 
 // NewPacked returns zeros.
 func NewPacked(depth, columns int) Packed {
-	return Packed{Buffer(PackedSize(depth, columns)), depth, columns}
+	return Packed{Data: Buffer(PackedSize(depth, columns)), Depth: depth, Columns: columns}
 }
 
 // Set fills p from b, [Depth, Columns].

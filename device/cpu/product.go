@@ -32,14 +32,15 @@ const (
 var zeros [maxPanel]float32
 
 // Multiply sets c to Then(Bias + a b). It writes whole panels, so each row of c needs room for Padded(b.Columns).
-// Where a has fewer columns than b has rows, the rest of b goes unused. Each sum is taken in the order of its terms.
+// Where a has fewer columns than b has rows, the rest of b goes unused. Unless b is paired, each sum is taken in the
+// order of its terms.
 func (p Product) Multiply(c, a Matrix, b Packed) {
 	rows, depth, aRow, aDepth := a.Rows, a.Columns, a.Stride, 1
 	if p.Transposed {
 		rows, depth, aRow, aDepth = depth, rows, aDepth, aRow
 	}
 	columns := Padded(b.Columns)
-	if depth > b.Depth || rows > 1 && columns > c.Stride {
+	if depth > b.Depth || rows > 1 && columns > c.Stride || b.paired != nil && (depth < b.Depth || p.Transposed) {
 		panic("cpu: the matrices of a product do not fit together")
 	}
 	a0 := address(a.Data, (a.Rows-1)*a.Stride+a.Columns)
@@ -51,13 +52,23 @@ func (p Product) Multiply(c, a Matrix, b Packed) {
 	s := strip{aRow: aRow * floatBytes, aDepth: aDepth * floatBytes, cRow: c.Stride * floatBytes}
 	deep := evenPart(depth, blockDepth)
 	height := evenPart(rows, min(blockRows, blockFloats/deep))
+	var balanced *[blockRows]balancedRow
+	if b.paired != nil {
+		balanced = balancedBlocks.Get().(*[blockRows]balancedRow)
+		defer balancedBlocks.Put(balanced)
+		deep, height = pairedDepth, BlockHeight(rows)
+	}
 	for i := 0; i < rows; i += height {
 		block := min(height, rows-i)
 		for k := 0; k < depth; k += deep {
 			last := k+deep >= depth
 			s.depth, s.relu = min(deep, depth-k), last && p.Then == ReLU
+			s.a = unsafe.Add(a0, i*s.aRow+k*s.aDepth)
+			if balanced != nil {
+				balance(balanced, a.SliceRows(i, block).SliceColumns(k, s.depth))
+				s.a = unsafe.Pointer(balanced)
+			}
 			for j := 0; j < columns; j += Panel {
-				s.a = unsafe.Add(a0, i*s.aRow+k*s.aDepth)
 				s.b = unsafe.Add(b0, (j*b.Depth+k*Panel)*floatBytes)
 				s.c, s.half = unsafe.Add(c0, i*s.cRow+j*floatBytes), b.Columns-j <= Panel/2
 				switch {
@@ -72,13 +83,22 @@ func (p Product) Multiply(c, a Matrix, b Packed) {
 				if j+Panel == columns && !last {
 					s.ahead = uintptr(b0) + uintptr((k+deep)*Panel*floatBytes)
 				}
-				s.compute(block)
+				if balanced != nil {
+					s.computePaired(block, &b.paired[(k/deep*columns+j)/Panel])
+				} else {
+					s.compute(block)
+				}
 				if last && p.Then == GELU {
 					vectors.gelu(s.c, block, s.cRow)
 				}
 			}
 		}
 	}
+}
+
+// BlockHeight is how many of some rows to multiply at a time: even parts, of whole tiles for a paired product.
+func BlockHeight(rows int) int {
+	return (evenPart(rows, blockRows) + pairedRows - 1) &^ (pairedRows - 1)
 }
 
 // evenPart is the size of the fewest equal parts of n that are within a limit.

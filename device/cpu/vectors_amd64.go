@@ -11,6 +11,8 @@ var (
 	hasAVX2   = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 	hasAVX512 = hasAVX2 && cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ
 	vectors   = widest()
+
+	pairingPays = hasAVX512 && isAMD()
 )
 
 func widest() kernelSet {
@@ -94,6 +96,12 @@ func geluAVX512(x unsafe.Pointer, rows, stride int)
 func exponentiateAVX512(x []float32, scale float32) float32
 func momentsAVX512(x []float32, centre float32) (sum, squares float32)
 func affineAVX512(y, x, gain, bias []float32, shift, scale float32)
+
+//go:noescape
+func pairedStrip(s *strip, columns *balancedColumns, rows, third int)
+func balanceRow(to *balancedRow, from unsafe.Pointer, depth, third int)
+func balanceColumns(columns *balancedColumns, panel unsafe.Pointer, depth, third int)
+func isAMD() bool
 
 // prefetch asks memory for some lines of the cache, and does not wait for them.
 //

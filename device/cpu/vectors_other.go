@@ -12,3 +12,11 @@ func Tuned() bool { return false }
 func (s *strip) run() { s.portable() }
 
 func prefetch(unsafe.Pointer, int) {}
+
+const pairingPays = false // so none of these is called
+
+var (
+	pairedStrip    func(s *strip, columns *balancedColumns, rows, third int)
+	balanceRow     func(to *balancedRow, from unsafe.Pointer, depth, third int)
+	balanceColumns func(columns *balancedColumns, panel unsafe.Pointer, depth, third int)
+)

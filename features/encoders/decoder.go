@@ -22,6 +22,7 @@ func openDecoder(path string, a weights.Architecture) (*decoder, error) {
 	if err != nil {
 		return nil, err
 	}
+	net.stepwise = true
 	a.NormFirst, a.Layers, a.Heads = true, a.DecoderLayers, a.DecoderHeads
 	d := &decoder{transformer: transformer{a, whisperNames}, net: net}
 	var errs [2]error

@@ -18,6 +18,7 @@ type eagerNetwork struct {
 	file     *weights.File
 	prepared sync.Map // by name, a function that returns weights as the kernels read them
 	spares   *spares[workspace]
+	stepwise bool // whether a call has only a few rows
 }
 
 func openEager(path string) (*eagerNetwork, error) {
@@ -127,7 +128,11 @@ func (x eager) width() int { return x.Columns }
 func (x eager) affine(p params, name string, weight func() Tensor, then cpu.Activation) sequence {
 	d := prepare(x.w.net, p.prefix+name, func() dense {
 		w := matrixOf(weight())
-		return x.w.net.newDense(w, p.bias(name, w.Rows))
+		d := x.w.net.newDense(w, p.bias(name, w.Rows))
+		if !x.w.net.stepwise {
+			d.weight.Pair()
+		}
+		return d
 	})
 	y := x.w.sequence(x.Rows, d.weight.Columns)
 	cpu.Product{Bias: d.bias, Then: then}.Multiply(y.Matrix, x.Matrix, d.weight)
@@ -214,11 +219,8 @@ func (x eager) replace(block func() sequence) sequence {
 
 // inParts takes so few rows at a time that what the block makes of them stays in the cache.
 func (x eager) inParts(block func(sequence) sequence) sequence {
-	const most = 120
-	parts := (x.Rows + most - 1) / most
-	for i := range parts {
-		first, end := i*x.Rows/parts, (i+1)*x.Rows/parts
-		block(eager{x.SliceRows(first, end-first), x.w})
+	for first := 0; first < x.Rows; first += cpu.BlockHeight(x.Rows) {
+		block(eager{x.SliceRows(first, min(cpu.BlockHeight(x.Rows), x.Rows-first)), x.w})
 	}
 	return x
 }
