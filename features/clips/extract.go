@@ -57,7 +57,7 @@ func (x *extractor) extract(ctx context.Context, branch string, clip datasets.Sa
 
 // see makes a visual branch. It holds no core while it waits for another branch to decode the video.
 func (x *extractor) see(ctx context.Context, branch string, clip datasets.Sample) ([]features.Output, error) {
-	l, err := x.looks.get(ctx, x.nets, clip)
+	l, err := x.looks.Get(clip.ID, func() (*look, error) { return x.nets.look(ctx, clip) })
 	switch {
 	case err != nil:
 		return nil, err

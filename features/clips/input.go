@@ -11,6 +11,7 @@ import (
 	"github.com/traitfold/traitfold/features/encoders"
 	"github.com/traitfold/traitfold/features/weights"
 	"github.com/traitfold/traitfold/internal/english"
+	"github.com/traitfold/traitfold/internal/lists"
 	"github.com/traitfold/traitfold/spec"
 )
 
@@ -59,9 +60,9 @@ func lacks(src *features.Source, in spec.Input) string {
 type extractor struct {
 	config     Config
 	source     *features.Source
-	identities map[string]string // of the weights, by parameter
-	nets       *networks         // while a stage is made
-	looks      *lookCache
+	identities map[string]string            // of the weights, by parameter
+	nets       *networks                    // while a stage is made
+	looks      *lists.Recent[string, *look] // by sample, so that a video is decoded once for all its branches
 }
 
 // plan loads no weights.

@@ -3,8 +3,6 @@ package clips
 import (
 	"context"
 	"image"
-	"slices"
-	"sync"
 
 	"github.com/traitfold/traitfold/datasets"
 	"github.com/traitfold/traitfold/features/clips/faces"
@@ -68,34 +66,3 @@ func (n *networks) look(ctx context.Context, clip datasets.Sample) (*look, error
 	l.track.Frames = nil
 	return l, nil
 }
-
-// lookCache keeps the latest looks, so that a video is decoded once for all its branches.
-type lookCache struct {
-	mu     sync.Mutex
-	limit  int
-	recent []recentLook
-}
-
-type recentLook struct {
-	sample string
-	get    func() (*look, error)
-}
-
-func newLookCache(limit int) *lookCache { return &lookCache{limit: limit} }
-
-func (c *lookCache) get(ctx context.Context, n *networks, clip datasets.Sample) (*look, error) {
-	c.mu.Lock()
-	i := slices.IndexFunc(c.recent, func(r recentLook) bool { return r.sample == clip.ID })
-	if i < 0 {
-		if len(c.recent) == c.limit {
-			c.recent = slices.Delete(c.recent, 0, 1)
-		}
-		i = len(c.recent)
-		c.recent = append(c.recent, recentLook{clip.ID, sync.OnceValues(func() (*look, error) { return n.look(ctx, clip) })})
-	}
-	get := c.recent[i].get
-	c.mu.Unlock()
-	return get()
-}
-
-func (c *lookCache) clear() { c.recent = nil }

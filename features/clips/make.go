@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/traitfold/traitfold/features"
+	"github.com/traitfold/traitfold/internal/lists"
 )
 
 // stages are the pieces that are made together. Only one stage's networks are in memory at a time.
@@ -20,7 +21,6 @@ func (x *extractor) make(ctx context.Context, tools features.Tools, todo []*feat
 	defer debug.SetGCPercent(debug.SetGCPercent(10))
 
 	workers := max(1, tools.Workers)
-	x.looks = newLookCache(3 * workers)
 	var damaged []error
 	for _, stage := range stages {
 		pieces := slices.DeleteFunc(slices.Clone(todo), func(p *features.Piece) bool { return !slices.Contains(stage, p.Name) })
@@ -32,11 +32,10 @@ func (x *extractor) make(ctx context.Context, tools features.Tools, todo []*feat
 		if err != nil {
 			return errors.Join(append(damaged, err)...)
 		}
-		x.nets = nets
+		x.nets, x.looks = nets, &lists.Recent[string, *look]{Limit: 3 * workers}
 		damaged = append(damaged, extract(inTurn(pieces, workers)))
 		nets.close()
-		x.nets = nil
-		x.looks.clear()
+		x.nets, x.looks = nil, nil
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}

@@ -1,19 +1,14 @@
 package ffmpeg
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os/exec"
 	"regexp"
 	"slices"
 	"sort"
 	"strconv"
-	"strings"
 
 	"github.com/traitfold/traitfold/internal/english"
 )
@@ -52,6 +47,7 @@ type Track struct {
 	Colours    string    // a picture's colour space, as ffmpeg names it
 	CutShort   bool      // the file breaks off, but not long before any end that it states
 
+	kind  Kind
 	index int       // among all the file's streams
 	keys  []float64 // the timestamps from which decoding can start, where the file has no index of them
 }
@@ -87,17 +83,17 @@ var (
 // Probe lists the packets of a file's nth track of a kind, without decoding them. With n = 0 it takes the track that a
 // player would: the one marked as the default, or else the first.
 func Probe(ctx context.Context, path string, kind Kind, n int) (*Track, error) {
-	found, said, err := list(ctx, path, kind)
+	found, err := listShared(ctx, path, kind)
 	if err != nil {
 		return nil, err
 	}
-	cutShort := breaksOff.MatchString(said)
+	cutShort := breaksOff.MatchString(found.said)
 	errCutShort := errors.New("the recording is cut short; " + CheckIt)
-	indexes := slices.Sorted(maps.Keys(found.tracks))
+	indexes := slices.DeleteFunc(slices.Sorted(maps.Keys(found.tracks)), func(i int) bool { return found.tracks[i].kind != kind })
 	switch {
-	case indexes == nil && cutShort:
+	case len(indexes) == 0 && cutShort:
 		return nil, errCutShort
-	case indexes == nil:
+	case len(indexes) == 0:
 		return nil, ErrNoStream
 	case n > len(indexes):
 		return nil, fmt.Errorf("it has %s, so there is no track %d; correct the sample's audio_track",
@@ -105,7 +101,8 @@ func Probe(ctx context.Context, path string, kind Kind, n int) (*Track, error) {
 	case n == 0:
 		n = 1 + max(0, slices.IndexFunc(indexes, func(i int) bool { return found.isDefault[i] }))
 	}
-	t := found.tracks[indexes[n-1]]
+	t := new(*found.tracks[indexes[n-1]])
+	t.Times = slices.Clone(t.Times)
 	t.Number, t.Of, t.Origin, t.CutShort = n, len(indexes), found.start, cutShort
 	t.Untimed = slices.Contains([]string{"aac", "mp3", "ac3", "eac3"}, found.format)
 	lack := found.duration - t.End // Matroska's duration is the last timestamp, wherever the first is
@@ -120,7 +117,7 @@ func Probe(ctx context.Context, path string, kind Kind, n int) (*Track, error) {
 	}
 	t.End -= t.Origin
 	t.FileEnd = t.End
-	if found.streams > len(indexes) && lack > maxLack && lack < maxJump && !guessed.MatchString(said) {
+	if found.streams > len(indexes) && lack > maxLack && lack < maxJump && !guessed.MatchString(found.said) {
 		t.FileEnd += lack
 	}
 	previous := 0.0
@@ -133,91 +130,4 @@ func Probe(ctx context.Context, path string, kind Kind, n int) (*Track, error) {
 		previous = t.Times[i]
 	}
 	return t, nil
-}
-
-// listing is what ffprobe writes of a file, with the file's own timestamps.
-type listing struct {
-	tracks          map[int]*Track // by index, as is isDefault
-	isDefault       map[int]bool
-	format          string
-	streams         int     // of all kinds
-	start, duration float64 // 0 if the file states none
-}
-
-func list(ctx context.Context, path string, kind Kind) (found listing, said string, err error) {
-	const entries = "packet=stream_index,pts_time,dts_time,duration_time,flags:" +
-		"stream=index,color_space:stream_disposition=default:format=format_name,nb_streams,start_time,duration"
-	cmd := exec.CommandContext(ctx, "ffprobe", "-v", "warning", "-threads", "1", "-protocol_whitelist", "file",
-		"-fflags", "+discardcorrupt", "-select_streams", string(kind),
-		"-show_entries", entries, "-of", "compact", "file:"+path)
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	stdout, err := cmd.StdoutPipe()
-	if err == nil {
-		err = start(cmd)
-	}
-	if err != nil {
-		return found, "", err
-	}
-	found, err = readListing(stdout)
-	if err = cmp.Or(cmd.Wait(), err); err != nil {
-		_, cause, _ := strings.Cut(stderr.String(), "file:"+path+": ")
-		return found, "", cmp.Or(ctx.Err(), cannotDecode(cmp.Or(strings.TrimSpace(cause), err.Error())))
-	}
-	return found, stderr.String(), nil
-}
-
-// readListing reads lines such as packet|stream_index=0|pts_time=0.04.
-func readListing(r io.Reader) (listing, error) {
-	found := listing{tracks: map[int]*Track{}, isDefault: map[int]bool{}}
-	track := func(index float64) *Track {
-		if found.tracks[int(index)] == nil {
-			found.tracks[int(index)] = &Track{index: int(index)}
-		}
-		return found.tracks[int(index)]
-	}
-	lines := bufio.NewScanner(r)
-	for lines.Scan() {
-		line := entry(lines.Text())
-		switch section, _, _ := strings.Cut(string(line), "|"); section {
-		case "packet":
-			if strings.Contains(line.text("flags"), "D") { // an edit list hides it
-				continue
-			}
-			t := track(line.number("stream_index", 0))
-			time := line.number("pts_time", line.number("dts_time", t.End)) // AVI has no times of showing
-			end := time + line.number("duration_time", 0)
-			if t.Times == nil || end > t.End {
-				t.End = end
-			}
-			t.Times = append(t.Times, time)
-			if strings.Contains(line.text("flags"), "K") {
-				t.keys = append(t.keys, time)
-			}
-		case "stream":
-			t := track(line.number("index", 0))
-			t.Colours, found.isDefault[t.index] = line.text("color_space"), line.text("disposition:default") == "1"
-		case "format":
-			found.format, found.streams = line.text("format_name"), int(line.number("nb_streams", 0))
-			found.start, found.duration = line.number("start_time", 0), line.number("duration", 0)
-		}
-	}
-	return found, lines.Err()
-}
-
-// entry is a line of ffprobe's compact format.
-type entry string
-
-func (e entry) text(key string) string {
-	_, rest, _ := strings.Cut(string(e), "|"+key+"=")
-	value, _, _ := strings.Cut(rest, "|")
-	return value
-}
-
-func (e entry) number(key string, otherwise float64) float64 {
-	x, err := strconv.ParseFloat(e.text(key), 64)
-	if err != nil {
-		return otherwise
-	}
-	return x
 }

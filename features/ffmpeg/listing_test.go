@@ -1,0 +1,53 @@
+package ffmpeg
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/traitfold/traitfold/internal/testenv"
+)
+
+func record(t *testing.T, path, options string) {
+	testenv.Program(t, "ffmpeg")
+	if out, err := exec.Command("ffmpeg", append(strings.Fields("-v error -y "+options), path)...).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+}
+
+const twoSeconds = "-f lavfi -i testsrc=d=2:r=25:s=64x48 -f lavfi -i sine=d=2 "
+
+func TestOneListingServesSoundAndPicturesUntilTheFileChanges(t *testing.T) {
+	for _, name := range []string{"a.mp4", "a.ts", "a.mkv"} {
+		path := filepath.Join(t.TempDir(), name)
+		record(t, path, twoSeconds+"-map 1 -map 0 -map 1")
+		first, err := Probe(t.Context(), path, Picture, 0)
+		if err != nil || first.Of != 1 || len(first.Times) != 50 {
+			t.Fatalf("%s: %+v, %v", name, first, err)
+		}
+		programs := os.Getenv("PATH")
+		t.Setenv("PATH", "")
+		if sound, err := Probe(t.Context(), path, Sound, 2); err != nil || sound.Of != 2 || sound.index != 2 {
+			t.Errorf("%s without ffprobe: %+v, %v", name, sound, err)
+		}
+		if again, err := Probe(t.Context(), path, Picture, 0); err != nil || again.End != first.End || again.Times[0] > 0.1 || again.Times[0] < 0 {
+			t.Errorf("%s again: %+v, %v", name, again, err)
+		}
+		t.Setenv("PATH", programs)
+		record(t, path, twoSeconds+"-map 1")
+		if _, err := Probe(t.Context(), path, Picture, 0); !errors.Is(err, ErrNoStream) {
+			t.Errorf("%s, now without pictures: %v", name, err)
+		}
+	}
+}
+
+func TestCoverArtIsNoPicture(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.m4a")
+	record(t, path, "-f lavfi -i testsrc=d=1:r=1:s=64x48 -f lavfi -i sine=d=2 -map 1 -map 0 -c:v png -disposition:v attached_pic")
+	if _, err := Probe(t.Context(), path, Picture, 0); !errors.Is(err, ErrNoStream) {
+		t.Error(err)
+	}
+}
