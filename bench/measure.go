@@ -8,9 +8,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // bench is where the programs and the current row's files are.
@@ -103,8 +106,17 @@ func treeMemory(pid string) int64 {
 	for _, path := range must(filepath.Glob("/proc/" + pid + "/task/*/children")) {
 		children, _ := os.ReadFile(path)
 		for _, child := range strings.Fields(string(children)) {
-			total += treeMemory(child)
+			if !shareMemory(pid, child) {
+				total += treeMemory(child)
+			}
 		}
 	}
 	return total
+}
+
+// shareMemory reports whether two processes have one address space, as a child has its parent's until it starts a program.
+func shareMemory(parent, child string) bool {
+	const addressSpace = 1 // KCMP_VM
+	order, _, errno := unix.Syscall(unix.SYS_KCMP, uintptr(must(strconv.Atoi(parent))), uintptr(must(strconv.Atoi(child))), addressSpace)
+	return errno == 0 && order == 0
 }

@@ -74,7 +74,7 @@ func OpenDetector(path string) (*Detector, error) {
 func (d *Detector) Detect(img *image.RGBA) ([]Face, error) {
 	view := frames.Around(img, d.Width, d.Height)
 	left, top, zoom := view.X0, view.Y0, view.Width()/float64(d.Width)
-	scores, offsets, err := d.score(frames.Cut(img, view, d.Width, d.Height))
+	scores, offsets, err := d.score(img, view)
 	if err != nil {
 		return nil, err
 	}
@@ -101,10 +101,10 @@ func (d *Detector) Detect(img *image.RGBA) ([]Face, error) {
 	return kept, nil
 }
 
-// score runs the network on an image of its size. For each prior it returns the chances of no face and of a face, and
+// score runs the network on a part of an image. For each prior it returns the chances of no face and of a face, and
 // four offsets.
-func (d *Detector) score(img *image.RGBA) (scores, offsets []float32, err error) {
-	outputs, err := run(d.ONNX, detectorScale, img)
+func (d *Detector) score(img *image.RGBA, part frames.Box) (scores, offsets []float32, err error) {
+	outputs, err := run(d.ONNX, detectorScale, img, part)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -117,11 +117,11 @@ func (d *Detector) score(img *image.RGBA) (scores, offsets []float32, err error)
 // inputs holds memory for the networks' inputs, which a video would otherwise need anew for each frame.
 var inputs = sync.Pool{New: func() any { return new([]float32) }}
 
-// run returns a network's outputs for an image of its size.
-func run(net *encoders.ONNX, scale frames.Scale, img *image.RGBA) ([]encoders.Tensor, error) {
+// run returns a network's outputs for a part of an image.
+func run(net *encoders.ONNX, scale frames.Scale, img *image.RGBA, part frames.Box) ([]encoders.Tensor, error) {
 	pixels := inputs.Get().(*[]float32)
 	defer inputs.Put(pixels)
-	*pixels = scale.AppendPixels((*pixels)[:0], img)
+	*pixels = scale.AppendCut((*pixels)[:0], img, part, net.Width, net.Height)
 	return net.Run(*pixels)
 }
 

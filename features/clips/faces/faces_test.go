@@ -52,7 +52,7 @@ func againstRuntime(t *testing.T, net *encoders.ONNX, scale frames.Scale, images
 	must(0, json.Unmarshal(testenv.Python(t, nil, "testdata/oracle.py", net.Path, file.Name()), &answers))
 	worst := 0.0
 	for i, img := range images {
-		for j, output := range must(run(net, scale, img)) {
+		for j, output := range must(run(net, scale, img, frames.Around(img, net.Width, net.Height))) {
 			for k, want := range answers[i].Outputs[j] {
 				worst = max(worst, math.Abs(float64(output.Data[k]-want)))
 			}

@@ -32,7 +32,7 @@ func (m *Marker) Mark(img *image.RGBA, face frames.Box) ([]Point, error) {
 
 // MarkIn is Mark with the square that the network sees.
 func (m *Marker) MarkIn(img *image.RGBA, crop frames.Box) ([]Point, error) {
-	outputs, err := run(m.ONNX, markerScale, frames.Cut(img, crop, m.Width, m.Height))
+	outputs, err := run(m.ONNX, markerScale, img, crop)
 	if err != nil {
 		return nil, err
 	}

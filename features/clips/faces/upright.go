@@ -82,7 +82,7 @@ func (d *Detector) uprightTurn(s Sight) (turn int, sure bool, err error) {
 			draw.Draw(copies, place, frames.Turn(face, column), image.Point{}, draw.Src)
 		}
 	}
-	scores, _, err := d.score(copies)
+	scores, _, err := d.score(copies, frames.Around(copies, d.Width, d.Height))
 	if err != nil {
 		return 0, false, err
 	}

@@ -9,24 +9,41 @@ import (
 // Cut resamples a box of an image to the given size, as Pillow's bilinear filter does: when shrinking, it averages
 // over all the pixels that one replaces. What lies outside the image is black.
 func Cut(img *image.RGBA, box Box, width, height int) *image.RGBA {
+	out := image.NewRGBA(image.Rect(0, 0, width, height))
 	c := cutters.Get().(*cutter)
 	defer cutters.Put(c)
+	c.cut(out, img, box)
+	return out
+}
+
+// AppendCut appends a Cut's scaled pixels as [y, x, channel]. It leaves no image to the collector, as a video would for
+// each frame.
+func (s Scale) AppendCut(values []float32, img *image.RGBA, box Box, width, height int) []float32 {
+	c := cutters.Get().(*cutter)
+	defer cutters.Put(c)
+	c.pixels = zeros(c.pixels, 4*width*height)
+	out := &image.RGBA{Pix: c.pixels, Stride: 4 * width, Rect: image.Rect(0, 0, width, height)}
+	c.cut(out, img, box)
+	return s.appendPixels(values, out)
+}
+
+func (c *cutter) cut(out, img *image.RGBA, box Box) {
+	width, height := out.Rect.Dx(), out.Rect.Dy()
 	c.across.set(box.X0, box.X1, width, img.Rect.Dx())
 	c.down.set(box.Y0, box.Y1, height, img.Rect.Dy())
 	c.row = zeros(c.row, 4*img.Rect.Dx())
 	left, right := 4*c.across.firsts[0], 4*(c.across.firsts[width-1]+c.across.taps)
-	out := image.NewRGBA(image.Rect(0, 0, width, height))
 	for y, top := range c.down.firsts {
 		sumDown(c.row[left:right], img.Pix[top*img.Stride+left:], img.Stride, c.down.of(y))
 		sumAcross(out.Pix[y*out.Stride:][:4*width], c.row, &c.across)
 	}
-	return out
 }
 
 // cutter is the memory of a Cut.
 type cutter struct {
 	across, down triangles
 	row          []float32
+	pixels       []uint8
 }
 
 var cutters = sync.Pool{New: func() any { return new(cutter) }}

@@ -85,8 +85,7 @@ func (s Scale) Planes(img *image.RGBA) []float32 {
 	return planes
 }
 
-// AppendPixels appends a scaled image as [y, x, channel].
-func (s Scale) AppendPixels(values []float32, img *image.RGBA) []float32 {
+func (s Scale) appendPixels(values []float32, img *image.RGBA) []float32 {
 	scaled := s.table()
 	values = slices.Grow(values, len(img.Pix)/4*3)
 	for pixels := img.Pix; len(pixels) >= 4; pixels = pixels[4:] {
