@@ -49,7 +49,7 @@ func plan(ctx context.Context, src *features.Source, in spec.Input) (features.Re
 		}
 		defer nets.close()
 		// The heap is a few large buffers, which cost the collector nothing to scan, and would be left to double.
-		defer debug.SetGCPercent(debug.SetGCPercent(10))
+		defer debug.SetGCPercent(debug.SetGCPercent(15))
 		return extract(features.EndingSmall(todo, tools.Workers))
 	}
 	var without []string
