@@ -100,7 +100,7 @@ func parseRow(text []byte, steps []step, rest int, row []float64) bool {
 
 // skipCells returns what follows the nth comma.
 func skipCells(text []byte, n int) ([]byte, bool) {
-	for _, stride := range [...]int{512, 64} {
+	for _, stride := range [...]int{1024, 256, 64} {
 		for len(text) >= stride {
 			commas := bytes.Count(text[:stride], comma)
 			if commas >= n {
