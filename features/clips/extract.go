@@ -44,6 +44,8 @@ func (x *extractor) extract(ctx context.Context, branch string, clip datasets.Sa
 	}
 	defer x.nets.takeCore()()
 	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
 	case branch == Audio:
 		return x.nets.listen(ctx, clip)
 	case branch == VGGFace:
@@ -62,7 +64,7 @@ func (x *extractor) see(ctx context.Context, branch string, clip datasets.Sample
 	case err != nil:
 		return nil, err
 	case branch == Scene:
-		scene, err := x.nets.encodeFrames(x.nets.scene.Encode, l.scenes, imageNet)
+		scene, err := x.nets.encodeFrames(ctx, x.nets.scene.Encode, l.scenes, imageNet)
 		return []features.Output{{Modality: Scene, Array: scene, Usable: 1, Seconds: l.seconds, Notes: l.notes}}, err
 	case l.track.Share() == 0:
 		return masked(branch, l.seconds, noFace), nil
@@ -75,13 +77,15 @@ func (x *extractor) see(ctx context.Context, branch string, clip datasets.Sample
 	if out.Usable < 1 {
 		out.Notes = append(out.Notes, "no face in some frames, which the face branch masks")
 	}
-	out.Array, err = x.nets.encodeFrames(x.nets.face.Encode, l.faces, vggFace)
+	out.Array, err = x.nets.encodeFrames(ctx, x.nets.face.Encode, l.faces, vggFace)
 	return []features.Output{out}, err
 }
 
 // encodeFrames stacks a network's output for each image, with NaN for one that is nil. A clip's frames share all
 // the cores, so that one clip alone keeps them busy.
-func (n *networks) encodeFrames(encode func(npy.Array) (npy.Array, error), images []*image.RGBA, scale frames.Scale) (npy.Array, error) {
+func (n *networks) encodeFrames(
+	ctx context.Context, encode func(npy.Array) (npy.Array, error), images []*image.RGBA, scale frames.Scale,
+) (npy.Array, error) {
 	each := make([]npy.Array, len(images))
 	var group errgroup.Group
 	for i, img := range images {
@@ -91,6 +95,9 @@ func (n *networks) encodeFrames(encode func(npy.Array) (npy.Array, error), image
 		release := n.takeCore()
 		group.Go(func() (err error) {
 			defer release()
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
 			each[i], err = encode(npy.Array{Shape: []int{1, 3, imageSide, imageSide}, Data: scale.Planes(img)})
 			return err
 		})

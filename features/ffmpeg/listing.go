@@ -8,7 +8,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,21 +30,32 @@ type listing struct {
 // recent serves a video's sound and pictures, and the samples that are spans of one recording.
 var recent = lists.Recent[string, listing]{Limit: 2 * runtime.GOMAXPROCS(0)}
 
-// listShared lists all of a file's tracks at once, and returns a listing that must not be changed. If anything is
-// amiss, it lists those of the one kind, as damage to the others does them no harm.
+// listShared lists all of an MP4's tracks at once, and returns a listing that must not be changed. Damage to one track
+// silently ends such a listing for all, so unless the kind's packets are all there, it lists that kind alone.
 func listShared(ctx context.Context, path string, kind Kind) (listing, error) {
-	if info, err := os.Stat(path); err == nil {
-		found, err := recent.Get(fmt.Sprintln(path, info.Size(), info.ModTime()), func() (listing, error) { return list(ctx, path) })
-		if err == nil && !breaksOff.MatchString(found.said) {
+	countsPackets := slices.Contains([]string{".mp4", ".mov", ".m4v"}, strings.ToLower(filepath.Ext(path)))
+	if info, err := os.Stat(path); err == nil && countsPackets {
+		version := fmt.Sprintln(path, info.Size(), info.ModTime())
+		found, err := recent.Get(version, func() (listing, error) { return list(ctx, path) })
+		if err == nil && found.hasAll(kind) {
 			return found, nil
 		}
 	}
 	return list(ctx, path, "-select_streams", string(kind))
 }
 
+func (l listing) hasAll(kind Kind) bool {
+	for _, t := range l.tracks {
+		if t.kind == kind && (t.packets == 0 || t.packets != t.stated) {
+			return false
+		}
+	}
+	return !breaksOff.MatchString(l.said)
+}
+
 func list(ctx context.Context, path string, options ...string) (found listing, err error) {
 	const entries = "packet=stream_index,pts_time,dts_time,duration_time,flags:" +
-		"stream=index,codec_type,color_space:stream_disposition=default,attached_pic:" +
+		"stream=index,codec_type,nb_frames,color_space:stream_disposition=default,attached_pic:" +
 		"format=format_name,nb_streams,start_time,duration"
 	cmd := exec.CommandContext(ctx, "ffprobe", append(options, "-v", "warning", "-threads", "1", "-protocol_whitelist", "file",
 		"-fflags", "+discardcorrupt", "-show_entries", entries, "-of", "compact", "file:"+path)...)
@@ -80,10 +93,10 @@ func readListing(r io.Reader) (listing, error) {
 		line := entry(lines.Text())
 		switch section, _, _ := strings.Cut(string(line), "|"); section {
 		case "packet":
-			if strings.Contains(line.text("flags"), "D") { // an edit list hides it
+			t := track(line.number("stream_index", 0))
+			if t.packets++; strings.Contains(line.text("flags"), "D") { // an edit list hides it
 				continue
 			}
-			t := track(line.number("stream_index", 0))
 			time := line.number("pts_time", line.number("dts_time", t.End)) // AVI has no times of showing
 			end := time + line.number("duration_time", 0)
 			if t.Times == nil || end > t.End {
@@ -96,6 +109,7 @@ func readListing(r io.Reader) (listing, error) {
 		case "stream":
 			t := track(line.number("index", 0))
 			t.Colours, found.isDefault[t.index] = line.text("color_space"), line.text("disposition:default") == "1"
+			t.stated = int(line.number("nb_frames", 0))
 			if line.text("disposition:attached_pic") != "1" {
 				t.kind = kinds[line.text("codec_type")]
 			}

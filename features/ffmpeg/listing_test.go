@@ -1,6 +1,7 @@
 package ffmpeg
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"os/exec"
@@ -21,7 +22,7 @@ func record(t *testing.T, path, options string) {
 const twoSeconds = "-f lavfi -i testsrc=d=2:r=25:s=64x48 -f lavfi -i sine=d=2 "
 
 func TestOneListingServesSoundAndPicturesUntilTheFileChanges(t *testing.T) {
-	for _, name := range []string{"a.mp4", "a.ts", "a.mkv"} {
+	for _, name := range []string{"a.mp4", "a.MOV"} {
 		path := filepath.Join(t.TempDir(), name)
 		record(t, path, twoSeconds+"-map 1 -map 0 -map 1")
 		first, err := Probe(t.Context(), path, Picture, 0)
@@ -44,8 +45,22 @@ func TestOneListingServesSoundAndPicturesUntilTheFileChanges(t *testing.T) {
 	}
 }
 
+func TestDamageToTheSoundLeavesThePicturesWhole(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.mp4")
+	record(t, path, twoSeconds)
+	file, _ := os.ReadFile(path)
+	offsets := bytes.LastIndex(file, []byte("stco")) + 12 // of the sound's chunks, four bytes each
+	file[offsets+4*10] = 0x7f
+	if err := os.WriteFile(path, file, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if pictures, err := Probe(t.Context(), path, Picture, 0); err != nil || len(pictures.Times) != 50 {
+		t.Errorf("%+v, %v", pictures, err)
+	}
+}
+
 func TestCoverArtIsNoPicture(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "a.m4a")
+	path := filepath.Join(t.TempDir(), "a.mp4")
 	record(t, path, "-f lavfi -i testsrc=d=1:r=1:s=64x48 -f lavfi -i sine=d=2 -map 1 -map 0 -c:v png -disposition:v attached_pic")
 	if _, err := Probe(t.Context(), path, Picture, 0); !errors.Is(err, ErrNoStream) {
 		t.Error(err)

@@ -50,6 +50,8 @@ type Track struct {
 	kind  Kind
 	index int       // among all the file's streams
 	keys  []float64 // the timestamps from which decoding can start, where the file has no index of them
+
+	packets, stated int // how many were listed, and how many the file says that it has
 }
 
 // Map returns the options that make ffmpeg decode the track.
