@@ -22,6 +22,8 @@ const (
 )
 
 // balancedRow is a part of a row of a, scaled to length 1.
+//
+//nolint:unused // only the assembly uses the fields
 type balancedRow struct {
 	values         [pairedDepth]float32
 	length, excess float32 // the excess is negated, as a sum starts from it
@@ -29,6 +31,8 @@ type balancedRow struct {
 }
 
 // balancedColumns describes the same part of a panel of b.
+//
+//nolint:unused // likewise
 type balancedColumns struct{ lengths, excesses [maxPanel]float32 }
 
 var balancedBlocks = sync.Pool{New: func() any {
