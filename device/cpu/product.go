@@ -24,9 +24,8 @@ const (
 	tileRows = 6 // by two vectors, whose sums fill twelve registers
 
 	// A block of a stays in the second cache while every panel of b passes.
-	blockFloats = 72 << 10
-	blockRows   = 120
-	blockDepth  = 512
+	blockRows  = 120
+	blockDepth = 512
 )
 
 var zeros [maxPanel]float32
@@ -50,8 +49,7 @@ func (p Product) Multiply(c, a Matrix, b Packed) {
 		address(p.Bias, columns)
 	}
 	s := strip{aRow: aRow * floatBytes, aDepth: aDepth * floatBytes, cRow: c.Stride * floatBytes}
-	deep := evenPart(depth, blockDepth)
-	height := evenPart(rows, min(blockRows, blockFloats/deep))
+	deep, height := evenPart(depth, blockDepth), evenPart(rows, blockRows)
 	var balanced *[blockRows]balancedRow
 	if b.paired != nil {
 		balanced = balancedBlocks.Get().(*[blockRows]balancedRow)
