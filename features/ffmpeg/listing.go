@@ -55,7 +55,7 @@ func (l listing) hasAll(kind Kind) bool {
 
 func list(ctx context.Context, path string, options ...string) (found listing, err error) {
 	const entries = "packet=stream_index,pts_time,dts_time,duration_time,flags:" +
-		"stream=index,codec_type,nb_frames,color_space:stream_disposition=default,attached_pic:" +
+		"stream=index,codec_type,nb_frames,start_time,duration,color_space:stream_disposition=default,attached_pic:" +
 		"format=format_name,nb_streams,start_time,duration"
 	cmd := exec.CommandContext(ctx, "ffprobe", append(options, "-v", "warning", "-threads", "1", "-protocol_whitelist", "file",
 		"-fflags", "+discardcorrupt", "-show_entries", entries, "-of", "compact", "file:"+path)...)
@@ -109,7 +109,7 @@ func readListing(r io.Reader) (listing, error) {
 		case "stream":
 			t := track(line.number("index", 0))
 			t.Colours, found.isDefault[t.index] = line.text("color_space"), line.text("disposition:default") == "1"
-			t.stated = int(line.number("nb_frames", 0))
+			t.stated, t.statedEnd = int(line.number("nb_frames", 0)), line.number("start_time", 0)+line.number("duration", 0)
 			if line.text("disposition:attached_pic") != "1" {
 				t.kind = kinds[line.text("codec_type")]
 			}

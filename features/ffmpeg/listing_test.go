@@ -2,7 +2,9 @@ package ffmpeg
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -45,17 +47,32 @@ func TestOneListingServesSoundAndPicturesUntilTheFileChanges(t *testing.T) {
 	}
 }
 
-func TestDamageToTheSoundLeavesThePicturesWhole(t *testing.T) {
+// edited records four seconds, and sets a number at some distance from the last box of a name, which is the sound's.
+func edited(t *testing.T, box string, offset int, value uint32) string {
 	path := filepath.Join(t.TempDir(), "a.mp4")
-	record(t, path, twoSeconds)
+	record(t, path, strings.ReplaceAll(twoSeconds, "d=2", "d=4"))
 	file, _ := os.ReadFile(path)
-	offsets := bytes.LastIndex(file, []byte("stco")) + 12 // of the sound's chunks, four bytes each
-	file[offsets+4*10] = 0x7f
+	binary.BigEndian.PutUint32(file[bytes.LastIndex(file, []byte(box))+offset:], value)
 	if err := os.WriteFile(path, file, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	if pictures, err := Probe(t.Context(), path, Picture, 0); err != nil || len(pictures.Times) != 50 {
+	return path
+}
+
+func TestADamagedIndexRefusesItsTrackAndLeavesTheOtherWhole(t *testing.T) {
+	path := edited(t, "stco", 12+4*10, 1<<30) // the place of the eleventh chunk
+	if pictures, err := Probe(t.Context(), path, Picture, 0); err != nil || len(pictures.Times) != 100 {
 		t.Errorf("%+v, %v", pictures, err)
+	}
+	if _, err := Probe(t.Context(), path, Sound, 0); err == nil || !strings.Contains(err.Error(), "cut short") {
+		t.Errorf("the sound gave %v", err)
+	}
+}
+
+func TestATrackThatAnEditListTrimsIsNotDamaged(t *testing.T) {
+	sound, err := Probe(t.Context(), edited(t, "elst", 12, 1000), Sound, 0) // milliseconds
+	if err != nil || math.Abs(sound.End-1) > 0.05 || sound.packets >= sound.stated {
+		t.Errorf("%+v, %v", sound, err)
 	}
 }
 

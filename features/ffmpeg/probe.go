@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sort"
 	"strconv"
+	"strings"
 
 	"github.com/traitfold/traitfold/internal/english"
 )
@@ -52,6 +53,7 @@ type Track struct {
 	keys  []float64 // the timestamps from which decoding can start, where the file has no index of them
 
 	packets, stated int // how many were listed, and how many the file says that it has
+	statedEnd       float64
 }
 
 // Map returns the options that make ffmpeg decode the track.
@@ -75,6 +77,10 @@ func (t *Track) AllBut(time float64) bool {
 	const seconds, packets = 0.5, 4 // what a decoder may hold back
 	return time > 0 && time >= min(t.End-seconds, t.Times[max(0, len(t.Times)-packets)])
 }
+
+// stopsEarly reports whether an MP4's track lacks both packets and time. ffprobe stops without a word at an entry of
+// the index that points past the file's end. An edit list also leaves out packets, but shortens the stated time.
+func (t *Track) stopsEarly() bool { return t.packets < t.stated && t.statedEnd-t.End > maxLack }
 
 // What ffprobe says, without failing, of a file whose end is missing, and of one whose length it can only guess.
 var (
@@ -109,7 +115,7 @@ func Probe(ctx context.Context, path string, kind Kind, n int) (*Track, error) {
 	t.Untimed = slices.Contains([]string{"aac", "mp3", "ac3", "eac3"}, found.format)
 	lack := found.duration - t.End // Matroska's duration is the last timestamp, wherever the first is
 	switch {
-	case cutShort && (lack > maxLack || t.Times == nil):
+	case cutShort && (lack > maxLack || t.Times == nil), strings.HasPrefix(found.format, "mov") && t.stopsEarly():
 		return nil, errCutShort
 	case t.Times == nil:
 		return nil, ErrNoStream
