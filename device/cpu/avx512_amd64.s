@@ -5,7 +5,7 @@
 #include "strip_amd64.h"
 
 #define SIZE 64
-#define REDUCE(OP) VEXTRACTF64X4 $1, Z0, Y1; OP Y1, Y0, Y0; REDUCE8(OP)
+#define REDUCE(OP) REDUCE16(OP)
 
 #define V0 Z0
 #define V1 Z1

@@ -1,5 +1,6 @@
 #include "go_asm.h"
 #include "textflag.h"
+#include "rows_amd64.h"
 
 // The kernels of paired.go, for AVX-512.
 
@@ -9,10 +10,6 @@
 	VSQRTPS SUM, SUM; VSUBPS SUM, SUM, BY; VADDPS BY, SUM, SUM; \
 	MOVL $0x00800000, AX; VPBROADCASTD AX, BY; VMAXPS SUM, BY, BY; \
 	MOVL $0x3F800000, AX; VPBROADCASTD AX, Z31; VDIVPS BY, Z31, BY
-
-#define SUM_LANES \
-	VEXTRACTF64X4 $1, Z0, Y1; VADDPS Y1, Y0, Y0; VEXTRACTF128 $1, Y0, X1; VADDPS X1, X0, X0; \
-	VPERMILPS $0x4E, X0, X1; VADDPS X1, X0, X0; VPERMILPS $0xB1, X0, X1; VADDPS X1, X0, X0
 
 // SQUARES adds to Z0 and Z1 the squares of pairs of vectors, in CX bytes from SI.
 #define SQUARES \
@@ -37,7 +34,7 @@ TEXT ·balanceRow(SB), NOSPLIT, $0-32
 	SHLQ $2, CX
 	SQUARES
 	VADDPS Z1, Z0, Z0
-	SUM_LANES
+	REDUCE16(VADDPS)
 	VBROADCASTSS X0, Z0
 	ROOT(Z0, Z2)
 	VMOVSS X0, balancedRow_length(DI)
@@ -53,7 +50,7 @@ excess:
 	ADDQ $64, SI
 	SUBQ $16, CX
 	JG excess
-	SUM_LANES
+	REDUCE16(VADDPS)
 	VMOVSS X0, balancedRow_excess(DI)
 	VZEROUPPER
 	RET

@@ -1,9 +1,10 @@
 // The kernels of rows.go, for vector registers V0 to V15 of either width. A vector has SIZE bytes.
 // REDUCE(OP) leaves in X0 what an operation makes of V0's lanes.
 
-// REDUCE8 does so for eight lanes.
+// REDUCE8 does so for eight lanes, and REDUCE16 for sixteen.
 #define REDUCE8(OP) \
 	VEXTRACTF128 $1, Y0, X1; OP X1, X0, X0; VPERMILPS $0x4E, X0, X1; OP X1, X0, X0; VPERMILPS $0xB1, X0, X1; OP X1, X0, X0
+#define REDUCE16(OP) VEXTRACTF64X4 $1, Z0, Y1; OP Y1, Y0, Y0; REDUCE8(OP)
 
 // Long chains of arithmetic go several vectors abreast, each with three registers: TWO and FOUR apply a macro to each,
 // with its place in memory and a constant. R8 points to the constants.
