@@ -219,8 +219,9 @@ func (x eager) replace(block func() sequence) sequence {
 
 // inParts takes so few rows at a time that what the block makes of them stays in the cache.
 func (x eager) inParts(block func(sequence) sequence) sequence {
-	for first := 0; first < x.Rows; first += cpu.BlockHeight(x.Rows) {
-		block(eager{x.SliceRows(first, min(cpu.BlockHeight(x.Rows), x.Rows-first)), x.w})
+	height := cpu.BlockHeight(x.Rows)
+	for first := 0; first < x.Rows; first += height {
+		block(eager{x.SliceRows(first, min(height, x.Rows-first)), x.w})
 	}
 	return x
 }

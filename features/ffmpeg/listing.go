@@ -19,8 +19,7 @@ import (
 
 // listing is what ffprobe writes of a file, with the file's own timestamps.
 type listing struct {
-	tracks          map[int]*Track // by index, as is isDefault
-	isDefault       map[int]bool
+	tracks          map[int]*Track // by index
 	format          string
 	streams         int     // of all kinds
 	start, duration float64 // 0 if the file states none
@@ -81,7 +80,7 @@ var kinds = map[string]Kind{"audio": Sound, "video": Picture}
 
 // readListing reads lines such as packet|stream_index=0|pts_time=0.04.
 func readListing(r io.Reader) (listing, error) {
-	found := listing{tracks: map[int]*Track{}, isDefault: map[int]bool{}}
+	found := listing{tracks: map[int]*Track{}}
 	track := func(index float64) *Track {
 		if found.tracks[int(index)] == nil {
 			found.tracks[int(index)] = &Track{index: int(index)}
@@ -108,7 +107,7 @@ func readListing(r io.Reader) (listing, error) {
 			}
 		case "stream":
 			t := track(line.number("index", 0))
-			t.Colours, found.isDefault[t.index] = line.text("color_space"), line.text("disposition:default") == "1"
+			t.Colours, t.isDefault = line.text("color_space"), line.text("disposition:default") == "1"
 			t.stated, t.statedEnd = int(line.number("nb_frames", 0)), line.number("start_time", 0)+line.number("duration", 0)
 			if line.text("disposition:attached_pic") != "1" {
 				t.kind = kinds[line.text("codec_type")]

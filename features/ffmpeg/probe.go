@@ -48,9 +48,10 @@ type Track struct {
 	Colours    string    // a picture's colour space, as ffmpeg names it
 	CutShort   bool      // the file breaks off, but not long before any end that it states
 
-	kind  Kind
-	index int       // among all the file's streams
-	keys  []float64 // the timestamps from which decoding can start, where the file has no index of them
+	kind      Kind
+	isDefault bool
+	index     int       // among all the file's streams
+	keys      []float64 // the timestamps from which decoding can start, where the file has no index of them
 
 	packets, stated int // how many were listed, and how many the file says that it has
 	statedEnd       float64
@@ -107,7 +108,7 @@ func Probe(ctx context.Context, path string, kind Kind, n int) (*Track, error) {
 		return nil, fmt.Errorf("it has %s, so there is no track %d; correct the sample's audio_track",
 			english.Count(len(indexes), "sound track", "sound tracks"), n)
 	case n == 0:
-		n = 1 + max(0, slices.IndexFunc(indexes, func(i int) bool { return found.isDefault[i] }))
+		n = 1 + max(0, slices.IndexFunc(indexes, func(i int) bool { return found.tracks[i].isDefault }))
 	}
 	t := new(*found.tracks[indexes[n-1]])
 	t.Times = slices.Clone(t.Times)
