@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,14 +19,12 @@ import (
 // made runs ffmpeg on sources of its own, and returns the path of what it wrote.
 func made(t *testing.T, name, options string, sources ...string) string {
 	t.Helper()
-	path, args := filepath.Join(t.TempDir(), name), []string{"-v", "error"}
+	path := filepath.Join(t.TempDir(), name)
+	var args []string
 	for _, source := range sources {
 		args = append(args, "-f", "lavfi", "-i", source)
 	}
-	said, err := exec.Command(testenv.Program(t, "ffmpeg"), slices.Concat(args, strings.Fields(options), []string{path})...).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v: %s", err, said)
-	}
+	testenv.FFmpeg(t, slices.Concat(args, strings.Fields(options), []string{path})...)
 	return path
 }
 

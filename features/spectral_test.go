@@ -8,7 +8,6 @@ import (
 	"math/cmplx"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -267,13 +266,11 @@ func TestRecordingsWithNothingInThemAreMissing(t *testing.T) {
 }
 
 func TestAudioComesFromTheVideo(t *testing.T) {
-	ffmpeg, dir := testenv.Program(t, "ffmpeg"), t.TempDir()
+	dir := t.TempDir()
 	_, voice := synthetic(300)
 	sound, talking, silent := write(t, "a.wav", voice), filepath.Join(dir, "-a:b.mkv"), filepath.Join(dir, "silent.mp4")
-	if out, err := exec.Command(ffmpeg, "-v", "error", "-f", "lavfi", "-i", "color=s=16x16:d=1", "-i", sound,
-		"-c:a", "flac", "-c:v", "mpeg4", talking, "-an", "-c:v", "mpeg4", silent).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+	testenv.FFmpeg(t, "-f", "lavfi", "-i", "color=s=16x16:d=1", "-i", sound,
+		"-c:a", "flac", "-c:v", "mpeg4", talking, "-an", "-c:v", "mpeg4", silent)
 	want, _ := mapsOf(t, spec.Spectral{}, datasets.Sample{Audio: sound, Video: silent})
 	for _, sample := range []datasets.Sample{{Video: talking}, {Audio: talking}} {
 		if got, _ := mapsOf(t, spec.Spectral{}, sample); len(got) != 1 || !reflect.DeepEqual(got, want) {

@@ -8,7 +8,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -98,13 +97,11 @@ func TestEveryFormatGivesTheSameSamples(t *testing.T) {
 		{"mulaw.wav", "-c:a pcm_mulaw", 0.04}, {"rf64.wav", "-rf64 always", 0}, {"-dash.flac", "", 0}, {"concat:x.aiff", "", 0},
 	}
 	t.Chdir(t.TempDir())
-	args := []string{"-v", "error", "-i", source}
+	args := []string{"-i", source}
 	for _, f := range formats {
 		args = append(append(args, strings.Fields(f.options)...), "file:"+f.name)
 	}
-	if out, err := exec.Command(testenv.Program(t, "ffmpeg"), args...).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+	testenv.FFmpeg(t, args...)
 	for _, f := range formats {
 		got, err := readAll(t, f.name, 0)
 		if err != nil || !slices.EqualFunc(got, want, func(a, b float32) bool { return math.Abs(float64(a-b)) <= f.tolerance }) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,10 +14,7 @@ import (
 )
 
 func record(t *testing.T, path, options string) {
-	testenv.Program(t, "ffmpeg")
-	if out, err := exec.Command("ffmpeg", append(strings.Fields("-v error -y "+options), path)...).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+	testenv.FFmpeg(t, append(strings.Fields("-y "+options), path)...)
 }
 
 const twoSeconds = "-f lavfi -i testsrc=d=2:r=25:s=64x48 -f lavfi -i sine=d=2 "

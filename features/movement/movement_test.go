@@ -6,7 +6,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -47,13 +46,11 @@ func realNetworks(t testing.TB) *networks {
 // film runs a filter graph over a real picture or video, at 10 frames a second.
 func film(t *testing.T, source string, seconds int, graph string) datasets.Sample {
 	path := filepath.Join(t.TempDir(), "a.avi")
-	args := []string{"-v", "error", "-i", media(t, source), "-an", "-t", fmt.Sprint(seconds), "-q:v", "2", "-filter_complex"}
+	args := []string{"-i", media(t, source), "-an", "-t", fmt.Sprint(seconds), "-q:v", "2", "-filter_complex"}
 	if filepath.Ext(source) == ".png" {
 		graph = "format=yuv420p,loop=-1:1," + graph
 	}
-	if said, err := exec.Command("ffmpeg", append(args, "fps=10:eof_action=pass,"+graph, path)...).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, said)
-	}
+	testenv.FFmpeg(t, append(args, "fps=10:eof_action=pass,"+graph, path)...)
 	return datasets.Sample{Video: path}
 }
 

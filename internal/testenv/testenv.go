@@ -30,6 +30,14 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
+// FFmpeg runs ffmpeg, and ends the test with its complaint if it fails.
+func FFmpeg(t testing.TB, args ...string) {
+	t.Helper()
+	if said, err := exec.Command(Program(t, "ffmpeg"), append([]string{"-v", "error"}, args...)...).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, said)
+	}
+}
+
 // File returns the path of a real test file, such as "data/bfi2/soto-answers.csv".
 func File(t testing.TB, name string) string {
 	t.Helper()
